@@ -1,0 +1,3 @@
+export * from "./call.ts";
+export * from "./chain.ts";
+export * from "./lists.ts";

@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { callSchema } from "./call.ts";
+import { logSchema } from "./chain.ts";
+
+export const callPageSchema = z.object({
+  calls: z.array(callSchema),
+  nextCursor: z.string().nullable(),
+});
+
+export const eventPageSchema = z.object({
+  events: z.array(logSchema),
+  nextCursor: z.string().nullable(),
+});
+
+/** For each filter field that was asked for, its commonest values among the matching calls. */
+export const facetsSchema = z.object({
+  facets: z.record(z.string(), z.array(z.object({ value: z.string(), count: z.number() }))),
+});
+
+export const sessionSchema = z.object({
+  workspace: z.string(),
+  demo: z.boolean(),
+});
+
+/** The body of every answer that is not a success. */
+export const problemSchema = z.object({ error: z.string() });
+
+export type CallPage = z.infer<typeof callPageSchema>;
+export type EventPage = z.infer<typeof eventPageSchema>;
+export type Facets = z.infer<typeof facetsSchema>;
+export type Session = z.infer<typeof sessionSchema>;
+export type Problem = z.infer<typeof problemSchema>;

@@ -1,0 +1,4 @@
+export * from "./details.ts";
+export * from "./fields.ts";
+export * from "./vocabulary.ts";
+export * from "./wire.ts";
