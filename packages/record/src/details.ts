@@ -13,6 +13,7 @@ export const DETAILS = {
   task: { attribute: "tooltrail.task", doc: "A token of the task id" },
   progressCount: { attribute: "tooltrail.progress.count", doc: "How many progress notifications the call had" },
   linkInferred: { attribute: "tooltrail.link.inferred", doc: "The link to the parent or to an earlier round was inferred" },
+  enclosingSpan: { attribute: "tooltrail.enclosing_span", doc: "The call in whose handler this one was made, where a span of the host lies between them" },
   httpStatus: { attribute: "http.response.status_code", doc: "The status of a refusal at the HTTP layer" },
   earlierDecisions: { attribute: "tooltrail.decision.others", doc: "Other decisions on the same call, as a JSON array" },
   skillUri: { attribute: "gen_ai.skill.source.uri", doc: "The skill's URI" },

@@ -13,7 +13,7 @@ export type SpanKind = (typeof SPAN_KINDS)[number];
 /** A later row of the same call may follow one of these, and then has the last word. */
 export const PROVISIONAL_OUTCOMES = ["running", "input_required", "task"] as const;
 
-/** `unknown` is never stored: it is `running` from a producer that has since fallen silent. */
+/** `unknown` is `running` from a producer that has since fallen silent, or had to stop following it. */
 export const OUTCOMES = [
   "ok",
   "tool_error",
@@ -56,6 +56,8 @@ export const EVENT = {
   toolRemoved: "tooltrail.catalogue.tool_removed",
   policy: "tooltrail.catalogue.policy",
   skill: "tooltrail.catalogue.skill",
+  lateDecision: "tooltrail.late.decision",
+  lateResponse: "tooltrail.late.response",
 } as const;
 export type EventName = (typeof EVENT)[keyof typeof EVENT];
 
