@@ -1,0 +1,3 @@
+export { loadPolicy } from "./load.ts";
+export { PolicyError } from "./policy-error.ts";
+export type { ConflictStrategy, Policy, PolicyDecision } from "./types.ts";
