@@ -37,8 +37,12 @@ export class Call {
 
   once(read: Reader): unknown {
     this.#derived ??= new Map();
-    if (!this.#derived.has(read)) this.#derived.set(read, read(this));
-    return this.#derived.get(read);
+    let value = this.#derived.get(read);
+    if (value === undefined && !this.#derived.has(read)) {
+      value = read(this);
+      this.#derived.set(read, value);
+    }
+    return value;
   }
 }
 

@@ -72,7 +72,9 @@ function judge(value: unknown, test: ValueTest): Verdict {
 function equals(field: string, text: string): ValueTest {
   if (field === "sql.target" || field === "sql.tables") {
     const lowerCase = text.toLowerCase();
-    return (value) => value === text || (toText(value)?.toLowerCase() === lowerCase && TABLE_CASE);
+    const differsInCase = (value: unknown): boolean =>
+      typeof value === "string" && value.length === text.length && value.toLowerCase() === lowerCase;
+    return (value) => value === text || (differsInCase(value) && TABLE_CASE);
   }
   if (text === "true" || text === "false") {
     return (value) => value === text || (value === (text === "true") && BOOLEAN_CASE);

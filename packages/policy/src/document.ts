@@ -31,7 +31,7 @@ const POLICY_KEYS = [
 const RULE_KEYS = ["name", "condition", "action", "priority", "enabled", "approvers", "limit", "description"];
 /** Keys that nobody would expect to change a decision. Any other unknown key might, so it is an error. */
 const NOTE_KEY =
-  /^(?:x-.*|\$schema|id|kind|title|metadata|labels|annotations|tags|owner|author|comments?|notes?|message|reason|severity|(?:created|updated)(?:_at)?)$/;
+  /^(?:x-.*|\$schema|id|kind|title|metadata|labels|annotations|tags|owner|author|comments?|notes?|remarks|message|reason|severity|(?:created|updated)(?:_at)?)$/;
 
 export const DEFAULT_RULE = "default_action";
 
@@ -128,7 +128,7 @@ function parseRules(items: YamlValue[], literalArguments: ReadonlySet<string>): 
 }
 
 function knownEntries(mapping: YamlValue, known: string[], kind: "policy" | "rule"): Map<string, YamlValue> {
-  const entries = mapping.entries();
+  const entries = mapping.entries(known);
   for (const [key, value] of entries) {
     if (known.includes(key) || NOTE_KEY.test(key)) continue;
     value.fail(`${quote(key)} is not a key of a ${kind}, so it would have no effect`, cureForKey(key, known));
@@ -167,7 +167,7 @@ function isEnabled(value: YamlValue | undefined): boolean {
 
 function parsePriority(value: YamlValue | undefined): number {
   if (!value) return 0;
-  if (/^[+-]?\d{1,15}$/.test(value.text())) return Number(value.text());
+  if (/^[+-]?\d{1,15}(?:\.0+)?$/.test(value.text())) return Number(value.text());
   return value.fail(`${quote(value.text())} is not a priority`, "Write a whole number; the highest wins");
 }
 

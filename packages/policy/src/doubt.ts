@@ -13,6 +13,6 @@ export class Doubt {
 
 /** The value, if all its readings are the same. */
 export function agreed(readings: readonly string[], because: string): string | Doubt {
-  const distinct = [...new Set(readings)];
-  return distinct.length > 1 ? new Doubt(because, distinct) : (distinct[0] ?? "");
+  const [first = ""] = readings;
+  return readings.every((reading) => reading === first) ? first : new Doubt(because, [...new Set(readings)]);
 }

@@ -15,6 +15,7 @@ import { type Fail, failAt, quote } from "./policy-error.ts";
 
 interface Source {
   file: string;
+  isJson: boolean;
   lines: LineCounter;
   aliases: Map<Alias, Node | undefined>;
 }
@@ -29,10 +30,18 @@ const SYNTAX_ERRORS: Partial<Record<ErrorCode, [cause: string, cure: string]>> =
   TAG_RESOLVE_FAILED: ["YAML reads a leading `!` as a tag", "Remove it, or put the value in double quotes"],
 };
 
+/** What pasting from a page leaves in a line. The parser's own words for these name something else. */
+const PASTED: [pattern: RegExp, [cause: string, cure: string]][] = [
+  [/^\s*```/, ["the line is a Markdown code fence", "Remove it and the closing one"]],
+  [/(?! )\p{Zs}/u, ["the line has a no-break or other special space", "Retype its spaces"]],
+];
+
 /** Parses YAML, and so JSON. Every scalar stays text, so that `version: 1.10` is not the number 1.1. */
 export function parseYaml(file: string, text: string): YamlValue {
   const lines = new LineCounter();
-  const document = parseDocument(text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n"), {
+  const isJson = /\.jsonc?$/i.test(file);
+  const plain = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  const document = parseDocument(isJson ? blankComments(plain) : plain, {
     schema: "failsafe",
     lineCounter: lines,
     prettyErrors: false,
@@ -40,11 +49,14 @@ export function parseYaml(file: string, text: string): YamlValue {
   });
   const problem = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
   if (problem) {
-    const [cause, cure] = SYNTAX_ERRORS[problem.code] ?? [
-      `this is not valid YAML or JSON (${problem.message.slice(0, 120)})`,
-      SYNTAX_CURE,
-    ];
-    failAt(file, lines.linePos(problem.pos[0]).line)(cause, cure);
+    const { line } = lines.linePos(problem.pos[0]);
+    const written = plain.split("\n", line).at(-1) ?? "";
+    const [cause, cure] = PASTED.find(([pattern]) => pattern.test(written))?.[1] ??
+      SYNTAX_ERRORS[problem.code] ?? [
+        `this is not valid YAML or JSON (${problem.message.slice(0, 120)})`,
+        SYNTAX_CURE,
+      ];
+    failAt(file, line)(cause, cure);
   }
 
   // One pass for all aliases: `Alias.resolve` walks the whole document for each.
@@ -56,7 +68,14 @@ export function parseYaml(file: string, text: string): YamlValue {
       else if (node.anchor) anchors.set(node.anchor, node);
     },
   });
-  return new YamlValue({ file, lines, aliases }, "a policy", document.contents, document.contents);
+  return new YamlValue({ file, isJson, lines, aliases }, "a policy", document.contents, document.contents);
+}
+
+/** .NET takes comments in JSON. Their line breaks stay, so that line numbers do. */
+function blankComments(json: string): string {
+  return json.replace(/"(?:[^"\\\n]|\\.)*"?|\/\/[^\n]*|\/\*.*?(?:\*\/|$)/gs, (text) =>
+    text.startsWith('"') ? text : text.replace(/[^\n]/g, " "),
+  );
 }
 
 /** A value in a policy file, which knows what to call itself and which line to blame. */
@@ -104,7 +123,8 @@ export class YamlValue {
     return this.fail(`${this.#label} must be a list`, "Start each entry on its own line with `- `");
   }
 
-  entries(): Map<string, YamlValue> {
+  /** In JSON, as in .NET, a key in another letter case stands for the `known` one. */
+  entries(known: readonly string[]): Map<string, YamlValue> {
     if (!isMap(this.#node)) {
       this.fail(
         `${this.#label} must be a mapping`,
@@ -113,7 +133,10 @@ export class YamlValue {
     }
     const entries = new Map<string, YamlValue>();
     for (const pair of this.#node.items) {
-      const key = new YamlValue(this.#source, "a key", pair.key, pair.key).text();
+      const written = new YamlValue(this.#source, "a key", pair.key, pair.key).text();
+      const key =
+        (this.#source.isJson && known.find((name) => name.toLowerCase() === written.toLowerCase())) ||
+        written;
       const value = new YamlValue(this.#source, quote(key), pair.value, pair.key);
       const first = entries.get(key);
       if (first) {

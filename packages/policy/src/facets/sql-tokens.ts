@@ -42,7 +42,7 @@ const MYSQL = dialect(
 );
 
 /** Without these characters, every dialect reads a query the same way. */
-const DIALECT_SPECIFIC = /[\\$#[`]|--/;
+const DIALECT_SPECIFIC = /[\\#[`]|--|\$(?!\d)/;
 /** MySQL runs the first kind of comment, and only some databases nest the second. */
 const UNSAFE_COMMENT = /^\/\*(?:M?!|.*\/\*)/s;
 
@@ -63,7 +63,8 @@ function split(query: string, pattern: RegExp): Token[][] | undefined {
   for (let match = pattern.exec(query); match; match = pattern.exec(query)) {
     const [text, comment, string] = match;
     // Counted from the end, since a dialect may have groups of its own.
-    const [quotedName, word] = [match.at(-2), match.at(-1)];
+    const quotedName = match[match.length - 2];
+    const word = match[match.length - 1];
     if (comment) {
       if (UNSAFE_COMMENT.test(comment)) return undefined;
     } else if (text === ";") {
@@ -74,5 +75,6 @@ function split(query: string, pattern: RegExp): Token[][] | undefined {
     else if (quotedName || string?.startsWith("'")) statement.push({ key: "", name: text.slice(1, -1) });
     else statement.push({ key: string ? "" : text, name: undefined });
   }
-  return statements.filter((tokens) => tokens.length > 0);
+  // What starts like another dialect's comment is a syntax error in this one, and runs nothing.
+  return statements.filter(([first]) => first && first.key !== "-" && first.key !== "#");
 }
