@@ -1,0 +1,1 @@
+export { CallsPage as default } from "../calls/calls-page.tsx";

@@ -1,0 +1,84 @@
+import type { Chain } from "@tooltrail/record/api";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { callsHref } from "../links.ts";
+import { formatCount, formatDuration } from "../text/format.ts";
+import { callerOf } from "../text/wording.ts";
+import { AssuranceBadge } from "../ui/badges.tsx";
+import { CopyButton } from "../ui/code.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { Name } from "../ui/recorded.tsx";
+import { Notice } from "../ui/states.tsx";
+import { Timestamp } from "../ui/time.tsx";
+import styles from "./chain.module.css";
+import { titleOf } from "./describe.ts";
+import type { ChainNode } from "./nodes.ts";
+import type { ChainTree } from "./tree.ts";
+
+interface ChainHeaderProps {
+  chain: Chain;
+  tree: ChainTree;
+  onSelect: (node: ChainNode) => void;
+  children: ReactNode;
+}
+
+export function ChainHeader({ chain, tree, onSelect, children }: ChainHeaderProps): ReactNode {
+  const { rows, firstFailure } = tree;
+  const calls = rows.filter((node) => node.kind === "call");
+  const lead = calls.find(({ call }) => call.tool) ?? calls[0];
+  const caller = lead && callerOf(lead.call);
+  const traces = chain.inferred ? new Set(chain.calls.map((call) => call.traceId)).size : 1;
+  const counts = Object.entries({ call: chain.calls, span: chain.spans, log: chain.logs })
+    .filter(([, items]) => items.length > 0)
+    .map(([noun, items]) => formatCount(items.length, noun));
+
+  return (
+    <div className={styles.header}>
+      <div className={styles.title}>
+        <h1>
+          <span className="muted">Chain</span> {lead && <Name text={titleOf(lead)} />}
+        </h1>
+        {lead && caller && (
+          <p>
+            <Name text={`by ${caller}`} /> <AssuranceBadge assurance={lead.call.identity.assurance} />
+          </p>
+        )}
+        {firstFailure && (
+          <button
+            type="button"
+            className={`control ${styles.failure}`}
+            onClick={() => onSelect(firstFailure)}
+          >
+            <Icon name="alert" /> First failure: <Name text={titleOf(firstFailure)} />
+          </button>
+        )}
+      </div>
+      <div className={styles.summary}>
+        <Timestamp iso={new Date(tree.startMs).toISOString()} />
+        <span>{formatDuration(tree.endMs - tree.startMs)}</span>
+        <span>{counts.join(", ")}</span>
+        <Link href={callsHref("chainId", chain.chainId)} prefetch={false}>
+          List its calls
+        </Link>
+        <span className={styles.id}>
+          <code title={chain.chainId}>{chain.chainId.slice(0, 12)}…</code>
+          <CopyButton text={chain.chainId} what="the chain id" />
+        </span>
+      </div>
+      {chain.inferred && (
+        <Notice tone="info">
+          <b>Inferred chain.</b> The caller sent no trace context, so{" "}
+          {traces > 1 ? `these ${formatCount(traces)} traces are` : "calls are"} grouped by host, identity and
+          idle gap. They may not belong to one task.
+        </Notice>
+      )}
+      {chain.truncated && (
+        <Notice tone="warn">
+          <b>Not all rows are shown.</b> This chain is larger than one answer holds. The list of its calls is
+          complete.
+        </Notice>
+      )}
+      {children}
+    </div>
+  );
+}

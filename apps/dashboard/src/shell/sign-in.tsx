@@ -1,0 +1,50 @@
+import { type ReactNode, useState } from "react";
+import { Logo } from "../ui/icon.tsx";
+import { Notice } from "../ui/states.tsx";
+import styles from "./shell.module.css";
+import { codeInPasted } from "./sign-in-code.ts";
+
+interface SignInProps {
+  onCode: (code: string) => void;
+  busy: boolean;
+  error: Error | null;
+}
+
+export function SignIn({ onCode, busy, error }: SignInProps): ReactNode {
+  const [pasted, setPasted] = useState("");
+  return (
+    <main className={styles.signIn}>
+      <Logo size={32} />
+      <h1>Sign in to Tooltrail</h1>
+      <p className="muted">
+        Run <code>tooltrail up</code> and open the link that it prints, or paste that link or the admin token
+        here.
+      </p>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          onCode(codeInPasted(pasted));
+        }}
+      >
+        <label htmlFor="code">Link or token</label>
+        <input
+          id="code"
+          className="control"
+          required
+          autoComplete="off"
+          spellCheck={false}
+          value={pasted}
+          onChange={(event) => setPasted(event.target.value)}
+        />
+        <button type="submit" disabled={busy}>
+          Sign in
+        </button>
+      </form>
+      {error && (
+        <Notice tone="bad" role="alert">
+          {error.message}
+        </Notice>
+      )}
+    </main>
+  );
+}
