@@ -1,5 +1,7 @@
 import type { Masker } from "@tooltrail/masking";
 import type { Row } from "@tooltrail/record";
+import type { FastifyBaseLogger } from "fastify";
+import type { IngestLimits } from "./limits.ts";
 
 /** What an ingest key entitles its holder to. */
 export interface IngestGrant {
@@ -25,4 +27,26 @@ export class Pushback extends Error {
     this.status = status;
     this.retryAfterSeconds = retryAfterSeconds;
   }
+}
+
+export interface ForwardOptions {
+  /** The base URL of an OTLP/HTTP endpoint, to which `/v1/traces` and `/v1/logs` are added. */
+  url: string;
+  headers?: Record<string, string> | undefined;
+  /** Rows that do not fit are not forwarded. 32 MiB by default. */
+  maxQueuedBytes?: number | undefined;
+  /** Counts the records that were stored but will not be forwarded. */
+  onDropped?(count: number): void;
+}
+
+export type IngestLogger = Pick<FastifyBaseLogger, "warn" | "error">;
+
+export interface IngestOptions {
+  authenticate(key: string): IngestGrant | undefined;
+  sink: RowSink;
+  logger: IngestLogger;
+  limits?: Partial<IngestLimits> | undefined;
+  forward?: ForwardOptions | undefined;
+  /** Counts requests, by a `RefusalReason`, and single records, as `invalid_record`. */
+  onRefused?(reason: string, count: number): void;
 }
