@@ -6,7 +6,7 @@ import { codeInPasted } from "../src/shell/sign-in-code.ts";
 import { formatDuration, parseTimeMs, parseWallClock, wallClock } from "../src/text/format.ts";
 import { jsonTokens } from "../src/text/json.ts";
 import { revealInvisible, segmentsOf } from "../src/text/segments.ts";
-import { decisionTerm, endsOf } from "../src/text/wording.ts";
+import { decidingView, decisionTerm, endsOf } from "../src/text/wording.ts";
 import { call, clientView, T0, view } from "./fixtures.ts";
 
 const TOKEN = "0123456789ab";
@@ -67,9 +67,9 @@ it("keeps microseconds, and reads back the clock that it shows", () => {
 });
 
 it("puts round ticks inside any window, even an empty one", () => {
-  expect(ticksOf({ startMs: 1000, endMs: 1170 }, 1000, 4)).toEqual([0, 50, 100, 150]);
-  expect(ticksOf({ startMs: 50_000, endMs: 250_000 }, 0, 4)).toEqual([60_000, 120_000, 180_000, 240_000]);
-  expect(ticksOf({ startMs: 5, endMs: 5 }, 5, 4)).toEqual([0]);
+  expect(ticksOf({ startMs: 1000, endMs: 1170 }, 4)).toEqual([0, 50, 100, 150]);
+  expect(ticksOf({ startMs: 50_000, endMs: 250_000 }, 4)).toEqual([0, 60_000, 120_000, 180_000]);
+  expect(ticksOf({ startMs: 5, endMs: 5 }, 4)).toEqual([0]);
   expect(percentOf({ startMs: 5, endMs: 5 }, 5)).toBe(0);
 });
 
@@ -110,4 +110,11 @@ it.each([
   "Open <http://localhost/#code=a-b_c> now",
 ])("takes the code from %j", (pasted) => {
   expect(codeInPasted(pasted)).toBe("a-b_c");
+});
+
+it("shows the check that a proxy made where the receiver made none", () => {
+  const decision = { ...view("").decision, effect: "allow" as const };
+  const otherViews = [clientView("c"), view("p", { side: "proxy", decision })];
+  expect(decidingView(call("s", { otherViews })).side).toBe("proxy");
+  expect(decidingView(call("s", { otherViews, decision })).side).toBe("server");
 });

@@ -16,7 +16,7 @@ export default function RootLayout({ children }: { children: ReactNode }): React
         <script>{APPLY_THEME_SCRIPT}</script>
       </head>
       <body>
-        <noscript>Tooltrail's dashboard needs JavaScript.</noscript>
+        <noscript>The dashboard needs JavaScript.</noscript>
         <App>{children}</App>
       </body>
     </html>

@@ -2,8 +2,8 @@ import type { Call } from "@tooltrail/record/api";
 import Link from "next/link";
 import { memo, type ReactNode, useEffect, useRef } from "react";
 import { chainHref } from "../links.ts";
-import { formatDuration, wallClock, type Zone, zoneLabel } from "../text/format.ts";
-import { callerOf, endsOf, subjectOf } from "../text/wording.ts";
+import { formatDay, formatDuration, wallClock, type Zone, zoneLabel } from "../text/format.ts";
+import { callerOf, decidingView, endsOf, subjectOf } from "../text/wording.ts";
 import { AssuranceBadge, DecisionBadge, Dissent, OutcomeBadge, Tag } from "../ui/badges.tsx";
 import { Name } from "../ui/recorded.tsx";
 import styles from "./call-list.module.css";
@@ -12,7 +12,7 @@ import { TOOL_CALL } from "./filters.ts";
 export function CallHeadings({ zone }: { zone: Zone }): ReactNode {
   return (
     <div className={styles.headings}>
-      <span>Time, {zoneLabel(new Date(), zone)}</span>
+      <span title={zoneLabel(new Date(), zone)}>Time ({zone === "utc" ? "UTC" : "local"})</span>
       <span>Outcome</span>
       <span>Call</span>
       <span>Server</span>
@@ -39,6 +39,7 @@ export const CallRow = memo(function CallRow({ call, zone, current }: CallRowPro
   const [day = "", clock = ""] = wallClock(new Date(call.startedAt), zone).split("T");
   const subject = subjectOf(call);
   const caller = callerOf(call);
+  const { decision } = decidingView(call);
   const unfinished = call.outcome === "running" || call.outcome === "unknown";
   return (
     <Link
@@ -49,7 +50,7 @@ export const CallRow = memo(function CallRow({ call, zone, current }: CallRowPro
       data-current={current}
     >
       <time dateTime={call.startedAt} title={call.startedAt}>
-        <span className="muted">{day.slice(5)}</span>
+        <span className="muted">{formatDay(day)}</span>
         <span>
           {clock.slice(0, 8)}
           <span className={styles.fraction}>{clock.slice(8)}</span>
@@ -70,14 +71,14 @@ export const CallRow = memo(function CallRow({ call, zone, current }: CallRowPro
         <Name text={endsOf(call).to ?? "—"} />
       </span>
       <span>
-        {caller && <Name text={caller} />}
         <span className={styles.assurance}>
           <AssuranceBadge assurance={call.identity.assurance} />
         </span>
+        {caller && <Name text={caller} />}
       </span>
       <span>
-        <DecisionBadge decision={call.decision} />
-        {call.decision.rule && <Name text={call.decision.rule} className="muted" />}
+        <DecisionBadge decision={decision} />
+        {decision.rule && <Name text={decision.rule} className="muted" />}
       </span>
       <span className={styles.duration}>
         {unfinished && "≥ "}

@@ -3,6 +3,7 @@
 import { useQueryStates } from "nuqs";
 import { type ReactNode, useEffect, useState } from "react";
 import { formatCount } from "../text/format.ts";
+import { Recorded } from "../ui/recorded.tsx";
 import { Failure, Loading, Notice } from "../ui/states.tsx";
 import { ActiveFilters } from "./active-filters.tsx";
 import { CallList, leftAtTop } from "./call-list.tsx";
@@ -22,7 +23,14 @@ export function CallsPage(): ReactNode {
   const [facetsOpen, setFacetsOpen] = useState(false);
   const live = scrolledKey !== listKey;
   const query = useCalls(filters, live);
-  const calls = query.data;
+  const { calls, unsearchedMaskKeyIds = [] } = query.data ?? {};
+
+  // The collector may end a costly page early, even with no call in it.
+  const { hasNextPage, isFetching, isError, fetchNextPage } = query;
+  const stillLooking = calls?.length === 0 && hasNextPage && !isError;
+  useEffect(() => {
+    if (stillLooking && !isFetching) fetchNextPage();
+  }, [stillLooking, isFetching, fetchNextPage]);
 
   const { held, q } = filters;
   useEffect(() => {
@@ -43,11 +51,18 @@ export function CallsPage(): ReactNode {
               This list may be out of date or incomplete. {query.error.message}
             </Notice>
           )}
-          {query.isPending && <Loading what="calls" />}
+          {unsearchedMaskKeyIds.length > 0 && (
+            <Notice tone="warn">
+              Some calls in this range were masked under another key (
+              <Recorded text={unsearchedMaskKeyIds.join(", ")} />
+              ), so a search by value cannot find them.
+            </Notice>
+          )}
+          {(query.isPending || stillLooking) && <Loading what="calls" />}
           {!calls && query.error && (
             <Failure title="The calls could not be loaded" error={query.error} onRetry={query.refetch} />
           )}
-          {calls?.length === 0 && <NoCalls {...filterProps} />}
+          {calls?.length === 0 && !hasNextPage && <NoCalls {...filterProps} />}
           {calls && calls.length > 0 && (
             <CallList
               key={listKey}
@@ -57,7 +72,7 @@ export function CallsPage(): ReactNode {
               summary={`${formatCount(calls.length, "call")}${query.hasNextPage ? " loaded, more below" : ""}`}
               onAtTop={(atTop) => setScrolledKey(atTop ? null : listKey)}
               onNearEnd={() => {
-                if (query.hasNextPage && !query.isFetchingNextPage) query.fetchNextPage();
+                if (hasNextPage && !query.isFetchingNextPage) fetchNextPage();
               }}
             />
           )}

@@ -72,7 +72,8 @@ function FacetValues({ filters, change, field, live, shared }: FacetValuesProps)
   const [unfolded, setUnfolded] = useState(false);
   const selected = selectedValues(filters, field);
   const own = useFacets(filters, { fields: [field], except: field, enabled: selected.length > 0, live });
-  const counted = ((selected.length > 0 && own.data) || shared)?.facets[field];
+  const answer = (selected.length > 0 && own.data) || shared;
+  const counted = answer?.facets[field];
 
   const counts = new Map(counted?.map(({ value, count }) => [value, count]));
   const all = [...new Set([...counts.keys(), ...selected])];
@@ -89,7 +90,12 @@ function FacetValues({ filters, change, field, live, shared }: FacetValuesProps)
               onChange={() => change(toggleValue(filters, field, value))}
             />
             <Name text={valueLabel(field, value)} />{" "}
-            {count !== undefined && <span className={styles.count}>{formatCount(count)}</span>}
+            {count !== undefined && (
+              <span className={styles.count}>
+                {answer?.estimated && "~"}
+                {formatCount(count)}
+              </span>
+            )}
           </label>
         );
       })}

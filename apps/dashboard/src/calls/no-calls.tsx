@@ -52,9 +52,8 @@ function Connect(): ReactNode {
       <p>Add two lines to an MCP server or client, before it connects:</p>
       <CodeBlock text={CONNECT} what="the code" />
       <p>
-        On the collector's machine, that is all. Elsewhere, also set <code>TOOLTRAIL_URL</code> to{" "}
-        <code>{location.origin}</code>, and <code>TOOLTRAIL_INGEST_KEY</code> and{" "}
-        <code>TOOLTRAIL_MASK_KEY</code> to this workspace's keys.
+        On the collector's machine, that is all. Elsewhere, also set <code>TOOLTRAIL_URL</code>,{" "}
+        <code>TOOLTRAIL_INGEST_KEY</code> and <code>TOOLTRAIL_MASK_KEY</code>.
       </p>
       <p>
         To look around first, run <code>tooltrail up --demo</code>.

@@ -21,12 +21,20 @@ const FACET_REFRESH_MS = 6000;
 type PageParam = { cursor: string; nowMs: number } | null;
 type TimedPage = CallPage & { nowMs: number };
 
-const flatten = (data: InfiniteData<TimedPage>): Call[] => data.pages.flatMap((page) => page.calls);
+interface Listed {
+  calls: Call[];
+  unsearchedMaskKeyIds: string[];
+}
+
+const flatten = ({ pages }: InfiniteData<TimedPage>): Listed => ({
+  calls: pages.flatMap((page) => page.calls),
+  unsearchedMaskKeyIds: [...new Set(pages.flatMap((page) => page.unsearchedMaskKeyIds ?? []))],
+});
 
 /** The same for the same question, however the address spells it. */
 export const filtersKey = (filters: Filters): string => JSON.stringify({ ...filters, held: null });
 
-export function useCalls(filters: Filters, live: boolean): UseInfiniteQueryResult<Call[]> {
+export function useCalls(filters: Filters, live: boolean): UseInfiniteQueryResult<Listed> {
   const client = useQueryClient();
   const queryKey = ["calls", filtersKey(filters)];
 

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { parseWallClock, wallClock, zoneLabel } from "../text/format.ts";
+import { Icon } from "../ui/icon.tsx";
 import { useZone } from "../ui/time.tsx";
 import styles from "./calls.module.css";
 import { type FilterProps, RANGES, type RangeName, timeBounds } from "./filters.ts";
@@ -25,19 +26,22 @@ export function TimeRange({ filters, change }: FilterProps): ReactNode {
 
   return (
     <>
-      <select
-        aria-label="Time range"
-        className="control"
-        value={custom ? CUSTOM : filters.range}
-        onChange={({ target }) => choose(target.value)}
-      >
-        {Object.entries(RANGES).map(([name, { label }]) => (
-          <option key={name} value={name}>
-            {label}
-          </option>
-        ))}
-        <option value={CUSTOM}>Custom range</option>
-      </select>
+      <span className={styles.select}>
+        <select
+          aria-label="Time range"
+          className="control"
+          value={custom ? CUSTOM : filters.range}
+          onChange={({ target }) => choose(target.value)}
+        >
+          {Object.entries(RANGES).map(([name, { label }]) => (
+            <option key={name} value={name}>
+              {label}
+            </option>
+          ))}
+          <option value={CUSTOM}>Custom range</option>
+        </select>
+        <Icon name="chevron" />
+      </span>
       {custom && (
         <form
           key={`${zone} ${filters.from} ${filters.to}`}

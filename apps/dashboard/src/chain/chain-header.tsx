@@ -74,8 +74,8 @@ export function ChainHeader({ chain, tree, onSelect, children }: ChainHeaderProp
       )}
       {chain.truncated && (
         <Notice tone="warn">
-          <b>Not all rows are shown.</b> This chain is larger than one answer holds. The list of its calls is
-          complete.
+          <b>Shown in part.</b> This chain is larger than one answer holds, so rows may be missing, and the
+          first failure with them.
         </Notice>
       )}
       {children}

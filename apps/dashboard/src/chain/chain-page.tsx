@@ -39,7 +39,7 @@ export function ChainPage(): ReactNode {
   const tree = useMemo(() => chain && buildTree(chain), [chain]);
 
   if (!id) return <NotFound title="This address names no chain">Open a call to see its chain.</NotFound>;
-  if (hasStatus(error, 404) || tree?.rows.length === 0) {
+  if (hasStatus(error, 404) || hasStatus(error, 400) || tree?.rows.length === 0) {
     return (
       <NotFound title="No such chain">
         Nothing in this workspace has that chain id. It may be mistyped, or not have arrived yet.

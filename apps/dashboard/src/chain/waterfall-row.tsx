@@ -1,7 +1,7 @@
 import type { Call, ChainSpan } from "@tooltrail/record/api";
 import type { CSSProperties, ReactNode } from "react";
 import { formatDuration } from "../text/format.ts";
-import { callerOf, endsOf, OUTCOME_TERMS, subjectOf, type Tone } from "../text/wording.ts";
+import { decidingView, hopOf, OUTCOME_TERMS, subjectOf, type Tone } from "../text/wording.ts";
 import { AssuranceBadge, DecisionBadge, Dissent, OutcomeBadge, Tag } from "../ui/badges.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Name } from "../ui/recorded.tsx";
@@ -41,7 +41,9 @@ export function WaterfallRow({
 }: WaterfallRowProps): ReactNode {
   const lead = (
     <>
-      <span className={styles.indent} style={{ width: Math.min(node.depth, MOST_INDENTS) * INDENT_PX }} />
+      <span className={styles.indent} style={{ width: Math.min(node.depth, MOST_INDENTS) * INDENT_PX }}>
+        {node.depth > MOST_INDENTS && `+${node.depth - MOST_INDENTS}`}
+      </span>
       <span
         aria-hidden="true"
         className={styles.toggle}
@@ -112,7 +114,6 @@ function Mark({ icon, label }: { icon: "clock" | "question"; label: string }): R
 }
 
 function CallName({ call, title, marks }: { call: Call; title: string; marks: ReactNode }): ReactNode {
-  const { from, to } = endsOf(call);
   const has = (name: "repeatOf" | "linkInferred"): boolean =>
     viewsOf(call).some((view) => detailOf(view.attributes, name));
   return (
@@ -124,7 +125,7 @@ function CallName({ call, title, marks }: { call: Call; title: string; marks: Re
       </span>
       <span className={styles.line}>
         {!call.tool && subjectOf(call) && <Name text={`${call.method},`} />}
-        <Name text={from ?? "unknown"} /> → <Name text={to ?? "unknown"} />
+        <Name text={hopOf(call)} />
         {has("linkInferred") && <Tag>Link inferred</Tag>}
       </span>
     </span>
@@ -132,15 +133,21 @@ function CallName({ call, title, marks }: { call: Call; title: string; marks: Re
 }
 
 function CallCells({ call }: { call: Call }): ReactNode {
+  const { agent, clientId, user, assurance } = call.identity;
+  const { decision } = decidingView(call);
+  const [actor = "—", onBehalfOf] = [agent ?? clientId, user].filter((name) => name !== null);
   return (
     <>
       <span className={styles.lines}>
-        <Name text={callerOf(call) ?? "—"} />
-        <AssuranceBadge assurance={call.identity.assurance} />
+        <Name text={actor} />
+        <span className={styles.line}>
+          <AssuranceBadge assurance={assurance} />
+          {onBehalfOf && <Name text={onBehalfOf} />}
+        </span>
       </span>
       <span className={styles.lines}>
-        <DecisionBadge decision={call.decision} />
-        {call.decision.rule && <Name text={call.decision.rule} />}
+        <DecisionBadge decision={decision} />
+        {decision.rule && <Name text={decision.rule} />}
       </span>
       <span className={styles.lines}>
         <OutcomeBadge outcome={call.outcome} />

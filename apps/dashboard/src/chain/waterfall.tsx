@@ -12,7 +12,9 @@ import styles from "./waterfall.module.css";
 import { rowId, WaterfallRow } from "./waterfall-row.tsx";
 
 const ROW_PX = { call: 46, span: 28, log: 26 };
-const MOST_TICKS = 4;
+/** Kept in sight around a row that is scrolled to. */
+const CONTEXT_PX = 60;
+const MOST_TICKS = 5;
 /** A label nearer to the right edge than this would be cut off. */
 const LAST_LABEL_PERCENT = 80;
 
@@ -35,6 +37,8 @@ export function Waterfall({ tree, selected, onSelect }: WaterfallProps): ReactNo
     getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows]),
     estimateSize: (index) => ROW_PX[rows[index]?.kind ?? "span"],
     overscan: 10,
+    scrollPaddingStart: CONTEXT_PX,
+    scrollPaddingEnd: CONTEXT_PX,
     rangeExtractor: rangeWith(cursor),
   });
 
@@ -70,8 +74,8 @@ export function Waterfall({ tree, selected, onSelect }: WaterfallProps): ReactNo
   };
 
   const view = zoom ?? tree;
-  const ticks = ticksOf(view, tree.startMs, MOST_TICKS)
-    .map((offsetMs) => ({ offsetMs, percent: percentOf(view, tree.startMs + offsetMs) }))
+  const ticks = ticksOf(view, MOST_TICKS)
+    .map((offsetMs) => ({ offsetMs, percent: percentOf(view, view.startMs + offsetMs) }))
     .filter(({ percent }) => percent <= LAST_LABEL_PERCENT);
   return (
     <div className={styles.waterfall}>
@@ -129,9 +133,8 @@ export function Waterfall({ tree, selected, onSelect }: WaterfallProps): ReactNo
             {zoom ? "Show the whole chain" : "Zoom to the selection"}
           </button>
         )}
-        {sampled && (
-          <span className="clip">Spans from other SDKs are possibly sampled: some may be missing</span>
-        )}
+        {zoom && <span>Zoomed: 0 is {formatDuration(zoom.startMs - tree.startMs)} into the chain</span>}
+        {sampled && <span className="clip">Spans from other SDKs are possibly sampled</span>}
       </StatusBar>
     </div>
   );

@@ -38,6 +38,13 @@ export function wallClock(at: Date, zone: Zone): string {
   return new Date(at.getTime() + offsetMinutes(at, zone) * 60_000).toISOString().slice(0, 23);
 }
 
+const DAY = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC" });
+
+/** `2026-03-01` as `Mar 1`, which reads the same in every country. */
+export function formatDay(day: string): string {
+  return DAY.format(new Date(day));
+}
+
 export function parseWallClock(text: string, zone: Zone): Date {
   return new Date(zone === "utc" ? `${text}Z` : text);
 }

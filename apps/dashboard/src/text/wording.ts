@@ -79,3 +79,13 @@ export function callerOf({ identity }: CallView): string | null {
   const agent = identity.agent ?? identity.clientId;
   return agent && identity.user ? `${agent} for ${identity.user}` : (agent ?? identity.user);
 }
+
+export function hopOf(call: Call): string {
+  const { from, to } = endsOf(call);
+  return `${from ?? "unknown"} → ${to ?? "unknown"}`;
+}
+
+/** A proxy or the caller may have checked a call that its receiver did not. */
+export function decidingView(call: Call): CallView {
+  return [...call.otherViews, call].findLast((view) => view.decision.effect !== "none") ?? call;
+}

@@ -62,7 +62,11 @@ export function Dissent({ call }: { call: Call }): ReactNode {
   if (!other || !call.disagreements.includes("outcome")) return null;
   const text = `${other.side}: ${OUTCOME_TERMS[other.outcome].label}`;
   return (
-    <span className={`clip ${styles.dissent}`} title={`The sides disagree. The ${text}`}>
+    <span
+      className={styles.dissent}
+      data-tone={OUTCOME_TERMS[other.outcome].tone}
+      title={`The sides disagree. The ${text}`}
+    >
       {text}
     </span>
   );

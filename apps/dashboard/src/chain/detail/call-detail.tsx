@@ -3,10 +3,10 @@ import type { Call, CallView } from "@tooltrail/record/api";
 import type { ReactNode } from "react";
 import { formatDuration } from "../../text/format.ts";
 import { parseIfJson } from "../../text/json.ts";
-import { ASSURANCE_TERMS, decisionTerm, OUTCOME_TERMS } from "../../text/wording.ts";
+import { ASSURANCE_TERMS, decidingView, decisionTerm, OUTCOME_TERMS } from "../../text/wording.ts";
 import { AssuranceBadge, DecisionBadge, OutcomeBadge } from "../../ui/badges.tsx";
 import { JsonView } from "../../ui/code.tsx";
-import { Notice } from "../../ui/states.tsx";
+import { Failure, Loading, Notice } from "../../ui/states.tsx";
 import { Timestamp } from "../../ui/time.tsx";
 import { detailOf, viewsOf } from "../nodes.ts";
 import type { ChainTree } from "../tree.ts";
@@ -14,17 +14,29 @@ import { Repeats, Skills, Steps } from "./history.tsx";
 import { Attributes, Explanation, Fact, Facts, Message, Section } from "./parts.tsx";
 import { PayloadSection } from "./payload.tsx";
 import { Sides } from "./sides.tsx";
+import { useCall } from "./use-call.ts";
 
 const DETAIL_ATTRIBUTES = new Set<string>(Object.values(DETAILS).map(({ attribute }) => attribute));
 
-export function CallDetail({ call, tree }: { call: Call; tree: ChainTree }): ReactNode {
+export function CallDetail({ listed, tree }: { listed: Call; tree: ChainTree }): ReactNode {
+  // A very large chain comes without payloads.
+  const whole = listed.arguments !== undefined;
+  const fetched = useCall(listed.id, !whole);
+  const call = whole ? listed : fetched.data;
+  if (!call)
+    return fetched.error ? (
+      <Failure title="The call could not be loaded" error={fetched.error} onRetry={fetched.refetch} />
+    ) : (
+      <Loading what="the call" />
+    );
+
   const views = viewsOf(call);
   // Either side may have noted a detail; the receiver's word comes last and stands.
   const attributes: Record<string, unknown> = Object.assign({}, ...views.map((view) => view.attributes));
   return (
     <>
       <OutcomeSection call={call} />
-      <DecisionSection call={call} />
+      <DecisionSection call={decidingView(call)} />
       <IdentitySection call={call} />
       <Repeats call={call} attributes={attributes} tree={tree} />
       <PayloadSection call={call} part="arguments" />
@@ -77,7 +89,7 @@ function DecisionSection({ call }: { call: CallView }): ReactNode {
       <Facts>
         <Fact label="Rule" text={decision.rule} filter="rule" />
         <Fact label="Reason" text={decision.reason} />
-        <Fact label="Source" text={decision.source} />
+        <Fact label="Source" text={decision.source && `${decision.source}, at the ${call.side}`} />
         <Fact label="Policy" text={decision.policy} filter="policy" />
         <Fact label="Policy digest" text={decision.policyDigest} mono />
       </Facts>

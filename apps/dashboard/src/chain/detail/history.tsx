@@ -1,9 +1,7 @@
 /** What came before a call: its earlier steps, the write that it repeats, the skills that were read. */
-import { useQuery } from "@tanstack/react-query";
 import type { Call, CallView } from "@tooltrail/record/api";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { get } from "../../api/client.ts";
 import { chainHref } from "../../links.ts";
 import { formatDuration } from "../../text/format.ts";
 import { parseIfJson } from "../../text/json.ts";
@@ -16,6 +14,7 @@ import { type ChainTree, findNode } from "../tree.ts";
 import styles from "./detail.module.css";
 import { Explanation, Fact, Facts, Section } from "./parts.tsx";
 import { PayloadView } from "./payload.tsx";
+import { useCall } from "./use-call.ts";
 
 interface DetailsProps {
   call: Call;
@@ -96,11 +95,7 @@ export function Repeats({ call, attributes, tree }: DetailsProps & { tree: Chain
 /** A retry often starts a chain of its own, so the earlier call may have to be fetched. */
 function EarlierCall({ id, tree }: { id: string; tree: ChainTree }): ReactNode {
   const node = findNode(tree.rows, id);
-  const fetched = useQuery({
-    queryKey: ["call", id],
-    queryFn: ({ signal }) => get<Call>(`calls/${encodeURIComponent(id)}`, signal),
-    enabled: !node,
-  });
+  const fetched = useCall(id, !node);
   const call = node?.kind === "call" ? node.call : fetched.data;
   return call ? (
     <CallLink call={call} />

@@ -1,7 +1,7 @@
 import type { ChainLog, ChainSpan } from "@tooltrail/record/api";
 import type { ReactNode } from "react";
 import { formatDuration } from "../../text/format.ts";
-import { endsOf } from "../../text/wording.ts";
+import { hopOf } from "../../text/wording.ts";
 import { OutcomeBadge, Tag } from "../../ui/badges.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { Name, Recorded } from "../../ui/recorded.tsx";
@@ -23,8 +23,7 @@ function subtitleOf(node: ChainNode): string {
   if (node.kind === "span") return `Span in ${node.span.service ?? "an unnamed service"}`;
   if (node.kind === "log")
     return `${node.log.event ? "Event" : "Log"} in ${node.log.service ?? "an unnamed service"}`;
-  const { from, to } = endsOf(node.call);
-  return `${node.call.method}, ${from ?? "unknown"} → ${to ?? "unknown"}`;
+  return `${node.call.method}, ${hopOf(node.call)}`;
 }
 
 /** What is uncertain about where and when the row is drawn. */
@@ -58,7 +57,7 @@ export function DetailPanel({ node, tree, onClose }: DetailPanelProps): ReactNod
         </button>
         <Name text={subtitleOf(node)} className={styles.subtitle} />
       </div>
-      {node.kind === "call" && <CallDetail call={node.call} tree={tree} />}
+      {node.kind === "call" && <CallDetail listed={node.call} tree={tree} />}
       {node.kind === "span" && <SpanDetail span={node.span} />}
       {node.kind === "log" && <LogDetail log={node.log} />}
       {caveats.length > 0 && (

@@ -27,6 +27,7 @@ export function Sides({ call }: { call: Call }): ReactNode {
     <Section title="Sides" aside={verdict}>
       <ol className={styles.stack}>
         {views.map((view, index) => {
+          const caller = callerOf(view);
           const next = views[index + 1];
           const betweenMs = next && timeBetweenMs(view, next);
           return (
@@ -38,7 +39,7 @@ export function Sides({ call }: { call: Call }): ReactNode {
                   <OutcomeBadge outcome={view.outcome} />
                 </p>
                 <p className="muted">
-                  <Name text={callerOf(view) ?? ""} /> <AssuranceBadge assurance={view.identity.assurance} />
+                  {caller && <Name text={caller} />} <AssuranceBadge assurance={view.identity.assurance} />
                   <span className={styles.end} />
                   <DecisionBadge decision={view.decision} />
                 </p>
