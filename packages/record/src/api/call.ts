@@ -86,6 +86,10 @@ export const callViewSchema = z.object({
   error: z.object({ type: optionalText, message: z.string(), found: foundSchema }).nullable().optional(),
   attributes: attributesSchema.optional(),
   steps: z.array(stepSchema).optional().describe("Its earlier rows, oldest first"),
+  lastSpan: z
+    .object({ traceId: z.string(), spanId: z.string() })
+    .optional()
+    .describe("The ids of its last row, which a later round may have of its own"),
 });
 
 /**

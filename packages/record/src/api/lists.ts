@@ -5,6 +5,10 @@ import { logSchema } from "./chain.ts";
 export const callPageSchema = z.object({
   calls: z.array(callSchema),
   nextCursor: z.string().nullable(),
+  unsearchedMaskKeyIds: z
+    .array(z.string())
+    .optional()
+    .describe("With `q`: other mask keys in the time range, whose tokens a search by value cannot match"),
 });
 
 export const eventPageSchema = z.object({
@@ -15,6 +19,10 @@ export const eventPageSchema = z.object({
 /** For each filter field that was asked for, its commonest values among the matching calls. */
 export const facetsSchema = z.object({
   facets: z.record(z.string(), z.array(z.object({ value: z.string(), count: z.number() }))),
+  estimated: z
+    .boolean()
+    .optional()
+    .describe("Too many calls matched to pair their views: counts are lower bounds"),
 });
 
 export const sessionSchema = z.object({

@@ -1,0 +1,56 @@
+import cookie from "@fastify/cookie";
+import type { Session } from "@tooltrail/record/api";
+import type { FastifyPluginAsync, FastifyRequest } from "fastify";
+import { z } from "zod";
+import type { Access } from "../access/access.ts";
+import { withOpenApi } from "./openapi.ts";
+import { Problem } from "./problem.ts";
+import { route } from "./route.ts";
+import { sessionRoutes } from "./session-routes.ts";
+import { type Trail, trailRoutes } from "./trail-routes.ts";
+
+const MAX_BODY_BYTES = 4096;
+
+const health = (path: string, summary: string) =>
+  route(
+    {
+      method: "GET",
+      path,
+      summary,
+      open: true,
+      query: z.object({}),
+      response: z.object({ status: z.literal("ok") }),
+    },
+    async () => ({ status: "ok" as const }),
+  );
+
+export function createApi(access: Access, trail: Trail, session: Session): FastifyPluginAsync {
+  const routes = [
+    ...trailRoutes(trail),
+    ...sessionRoutes(access, session),
+    health("/healthz", "The process answers"),
+    // The port opens only after the database, and the server itself answers 503 while it drains.
+    health("/readyz", "The database is open and the collector is not shutting down"),
+  ];
+
+  async function authenticate({ headers, cookies }: FastifyRequest): Promise<void> {
+    const refusal = access.refuseReader(headers.authorization, cookies[access.cookieName]);
+    if (refusal) throw new Problem(401, refusal);
+  }
+
+  return async (app) => {
+    await app.register(cookie);
+    for (const { method, path, open, response, run } of withOpenApi(routes, access.cookieName)) {
+      app.route({
+        method,
+        url: path.replace(/\{(\w+)\}/g, ":$1"),
+        bodyLimit: MAX_BODY_BYTES,
+        onRequest: open ? [] : [authenticate],
+        async handler(request, reply) {
+          const answer = await run(request, reply);
+          return reply.code(response ? 200 : 204).send(answer);
+        },
+      });
+    }
+  };
+}

@@ -1,0 +1,55 @@
+import { problemSchema } from "@tooltrail/record/api";
+import { z } from "zod";
+import { type Route, route } from "./route.ts";
+
+const jsonOf = (schema: z.ZodType): object => ({ "application/json": { schema: z.toJSONSchema(schema) } });
+
+function parametersOf(schema: z.ZodType | undefined, place: "path" | "query"): object[] {
+  if (!schema) return [];
+  const { properties = {}, required = [] } = z.toJSONSchema(schema, { io: "input" });
+  return Object.entries(properties).map(([name, property]) => {
+    const { description, ...rest } = property as { description?: string };
+    return { name, in: place, description, required: required.includes(name), schema: rest };
+  });
+}
+
+function operationOf({ summary, open, params, query, body, response }: Route): object {
+  return {
+    summary,
+    ...(open && { security: [] }),
+    parameters: [...parametersOf(params, "path"), ...parametersOf(query, "query")],
+    ...(body && { requestBody: { required: true, content: jsonOf(body) } }),
+    responses: {
+      ...(response
+        ? { 200: { description: summary, content: jsonOf(response) } }
+        : { 204: { description: "Done" } }),
+      default: { description: "Why the request failed", content: jsonOf(problemSchema) },
+    },
+  };
+}
+
+/** The given routes and one more, which describes them all. */
+export function withOpenApi(routes: readonly Route[], sessionCookie: string): Route[] {
+  const describing = route(
+    { method: "GET", path: "/api/v1/openapi.json", summary: "This description", response: z.looseObject({}) },
+    async () => {
+      const paths: Record<string, object> = {};
+      for (const each of all)
+        paths[each.path] = { ...paths[each.path], [each.method.toLowerCase()]: operationOf(each) };
+      return {
+        openapi: "3.1.0",
+        info: { title: "Tooltrail", version: "1" },
+        security: [{ token: [] }, { session: [] }],
+        components: {
+          securitySchemes: {
+            token: { type: "http", scheme: "bearer" },
+            session: { type: "apiKey", in: "cookie", name: sessionCookie },
+          },
+        },
+        paths,
+      };
+    },
+  );
+  const all: Route[] = [...routes, describing];
+  return all;
+}

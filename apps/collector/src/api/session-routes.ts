@@ -1,0 +1,39 @@
+import { type Session, sessionSchema } from "@tooltrail/record/api";
+import { z } from "zod";
+import type { Access } from "../access/access.ts";
+import { SESSION_LIFETIME_SECONDS } from "../access/sessions.ts";
+import { Problem } from "./problem.ts";
+import { type Route, route } from "./route.ts";
+
+const path = "/api/v1/session";
+const COOKIE = { path: "/api/", httpOnly: true, sameSite: "strict" } as const;
+
+export function sessionRoutes(access: Access, session: Session): Route[] {
+  return [
+    route(
+      {
+        method: "POST",
+        path,
+        summary: "Signs in, and sets the session cookie",
+        open: true,
+        body: z.strictObject({ code: z.string().describe("From the sign-in link, or the admin token") }),
+        response: sessionSchema,
+      },
+      async ({ body, reply }) => {
+        const id = access.signIn(body.code.trim());
+        if (!id)
+          throw new Problem(
+            401,
+            "This code is wrong or from an earlier run. Use the latest sign-in link, or the admin token.",
+          );
+        reply.setCookie(access.cookieName, id, { ...COOKIE, maxAge: SESSION_LIFETIME_SECONDS });
+        return session;
+      },
+    ),
+    route({ method: "GET", path, summary: "Who is signed in", response: sessionSchema }, async () => session),
+    route({ method: "DELETE", path, summary: "Signs out", open: true }, async ({ request, reply }) => {
+      access.signOut(request.cookies[access.cookieName]);
+      reply.clearCookie(access.cookieName, COOKIE);
+    }),
+  ];
+}

@@ -1,0 +1,64 @@
+import Fastify, {
+  type FastifyBaseLogger,
+  type FastifyInstance,
+  type FastifyReply,
+  type FastifyRequest,
+} from "fastify";
+import { foreignRequestCheck } from "../access/origin.ts";
+import { EngineError } from "../store/engine.ts";
+
+const DEFAULT_HEADERS = {
+  "cache-control": "no-store",
+  "content-security-policy": "default-src 'none'; frame-ancestors 'none'",
+  "cross-origin-opener-policy": "same-origin",
+  "cross-origin-resource-policy": "same-origin",
+  "referrer-policy": "no-referrer",
+  "x-content-type-options": "nosniff",
+  "x-frame-options": "DENY",
+};
+
+const REQUEST_TIMEOUT_MS = 60_000;
+
+/** A server without routes, but with what all routes share: the origin check, headers and errors. */
+export function createApp(listenHost: string, logger: FastifyBaseLogger): FastifyInstance {
+  const app = Fastify({
+    // Fastify's own log lines quote URLs, and with them what people searched for.
+    logger: false,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    routerOptions: { maxParamLength: 16_384 },
+    frameworkErrors: (_error, _request, reply: FastifyReply) => fail(reply, 400, "The URL is malformed."),
+  });
+  const refuseForeign = foreignRequestCheck(listenHost);
+
+  app.addHook("onRequest", (request, reply, done) => {
+    reply.headers(DEFAULT_HEADERS);
+    const refusal = refuseForeign(request.headers);
+    if (refusal) fail(reply, 403, refusal);
+    else done();
+  });
+  if (logger.level === "debug" || logger.level === "trace") {
+    app.addHook("onResponse", async (request, { statusCode, elapsedTime }) => {
+      logger.debug({ ...routeOf(request), statusCode, elapsedMs: Math.round(elapsedTime) }, "Answered");
+    });
+  }
+
+  app.setNotFoundHandler((_request, reply) => fail(reply, 404, "No such page or route."));
+  app.setErrorHandler((error: Error & { statusCode?: number }, request, reply) => {
+    if (error.statusCode && error.statusCode < 500) return fail(reply, error.statusCode, error.message);
+    const fault = error instanceof EngineError && error.fault;
+    if (fault === "busy")
+      return fail(reply.header("retry-after", 1), 503, "Too many queries are waiting. Try again.");
+    if (fault === "too_costly")
+      return fail(reply, 422, "The query needs too much time or memory. Narrow it with from, to or limit.");
+    logger.error({ ...routeOf(request), cause: error.stack }, "A request failed.");
+    return fail(reply, 500, "The collector failed to answer. Its log has the cause.");
+  });
+  return app;
+}
+
+const routeOf = ({ method, routeOptions }: FastifyRequest): object => ({ method, route: routeOptions.url });
+
+function fail(reply: FastifyReply, status: number, error: string): void {
+  if (status === 401) reply.header("www-authenticate", "Bearer");
+  reply.code(status).send({ error });
+}

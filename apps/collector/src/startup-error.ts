@@ -1,0 +1,4 @@
+/** The collector could not start. The message is one line that names the cause and the cure. */
+export class StartupError extends Error {
+  override readonly name = "StartupError";
+}

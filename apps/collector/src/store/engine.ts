@@ -1,0 +1,66 @@
+import type { Sql } from "./sql.ts";
+
+/** One row of a result, in the order of the SELECT list. */
+export type Cells = readonly unknown[];
+
+/** What the store needs of ClickHouse, embedded or not. Failures are `EngineError`s. */
+export interface Engine {
+  /** A query for a person: capped in concurrency, time, memory and size, and never in the writer's way. */
+  read<Result extends Cells>(query: Sql): Promise<Result[]>;
+  /** A query for the writer, which does not wait behind `read`. */
+  lookUp<Result extends Cells>(query: Sql): Promise<Result[]>;
+  execute(statement: Sql): Promise<void>;
+  /** Stores RowBinary data as one part. After a failure the rows may still have been stored. */
+  insert(target: Sql, data: Uint8Array): Promise<void>;
+  close(): Promise<void>;
+}
+
+export type EngineFault = "busy" | "too_costly" | "disk_full" | "too_many_parts" | "other";
+
+const FAULTS: Record<string, EngineFault> = {
+  159: "too_costly", // TIMEOUT_EXCEEDED
+  160: "too_costly", // TOO_SLOW
+  241: "too_costly", // MEMORY_LIMIT_EXCEEDED
+  396: "too_costly", // TOO_MANY_ROWS_OR_BYTES
+  243: "disk_full", // NOT_ENOUGH_SPACE
+  252: "too_many_parts",
+  ENOSPC: "disk_full",
+  EDQUOT: "disk_full",
+};
+
+/** The engine's own message may quote a query or a row, so only its code is fit for a log. */
+export class EngineError extends Error {
+  override readonly name = "EngineError";
+  readonly fault: EngineFault;
+
+  constructor(fault: EngineFault, message: string, cause?: unknown) {
+    super(message, { cause });
+    this.fault = fault;
+  }
+
+  static from(cause: unknown): EngineError {
+    const { code = "unknown", type = "" } = cause as { code?: string; type?: string };
+    return new EngineError(FAULTS[code] ?? "other", `ClickHouse failed with ${code} ${type}`.trim(), cause);
+  }
+}
+
+export const READ_SETTINGS = {
+  readonly: 2,
+  max_execution_time: 15,
+  max_memory_usage: 1024 ** 3,
+  max_result_bytes: 128 * 1024 ** 2,
+};
+
+export const WRITE_SETTINGS = {
+  // The default gathers inserts in memory, which only delays a writer that gathers them itself.
+  async_insert: 0,
+  // A batch is atomic only as one part, so the engine must not cut it into blocks.
+  max_insert_block_size: 10_000_000,
+  min_insert_block_size_rows: 10_000_000,
+  min_insert_block_size_bytes: 4 * 1024 ** 3,
+};
+
+export const COMMON_SETTINGS = {
+  max_query_size: 64 * 1024 ** 2,
+  output_format_json_quote_64bit_integers: 0,
+};
