@@ -1,0 +1,121 @@
+import { SECRET } from "../markers.ts";
+import { codeAt, eachMatch, formHit, type Hit, isDigit, matchEnd } from "./hit.ts";
+
+/** No credential format is shorter. */
+export const MIN_CREDENTIAL_CHARS = 16;
+const MIN_RANDOM_CHARS = 24;
+const MIN_SINGLE_CASE_RANDOM_CHARS = 32;
+
+const FORMATS = [
+  // JSON Web Tokens, signed or encrypted.
+  /eyJ[\w-]{8,}(?:\.[\w-]*){0,3}\.[\w-]+/,
+  // AWS, Google, Alibaba.
+  /(?:AKIA|ASIA|ABIA|ACCA)[A-Z\d]{16}|AIza[\w-]{30,}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}|LTAI[A-Za-z\d]{12,}/,
+  // GitHub, GitLab, Grafana.
+  /gh[pousr]_\w{20,}|github_pat_\w{20,}|gl(?:pat|ptt|dt|rt|cbt|oas|soat)-[\w.-]{16,}[\w-]|gl(?:c|sa)_[\w+/]{24,}/,
+  // Slack, SendGrid, Mailgun, Twilio, Mailchimp.
+  /x(?:ox[a-z]|app)-[\w-]{10,}|SG\.[\w-]{16,}\.[\w-]{16,}|(?:key-|SK)[\da-f]{32}|[\da-f]{32}-us\d\d?/,
+  // Stripe and those who copy it; OpenAI, Anthropic and other model hosts.
+  /[sr]k_(?:live|test|prod)_\w{8,}|sk-(?:proj|ant|svcacct|admin|live|test|or)-[\w-]{8,}|sk[-_](?=[\w-]{0,64}[A-Z\d])[\w-]{16,}/,
+  // A vendor's prefix on an unbroken body.
+  /(?:whsec|npm|hf|gsk|r8|shp(?:at|ca|pa|ss)|do[opr]_v1|lin_api|ntn|secret|sbp|nfp|figd|ops|rubygems|sntry[su]|dckr_pat|pscale_(?:pw|tkn))_[A-Za-z\d]{20}[\w-]*/,
+  /(?:xai|pplx|tvly|PMAK|NRAK|sq0(?:atp|csp))-[A-Za-z\d]{20}[\w-]*|pypi-AgE[\w-]{20,}|dapi[\da-f]{32}|ATATT3[\w-]{20,}/,
+  // Vault, Doppler, age, Entra.
+  /hv[sbr]\.[\w-]{20,}|dp\.(?:pt|st|sa)\.[\w.-]{20,}\w|AGE-SECRET-KEY-1[A-Z\d]{20,}|[\w~.-]{3}\dQ~[\w~.-]{30,34}/,
+  // Webhook URLs, whose path is the credential.
+  /services\/T[A-Z\d]+\/B[A-Z\d]+\/\w{16,}|webhooks\/\d{10,}\/[\w-]{30,}/,
+];
+const KNOWN_FORMAT = new RegExp(
+  `(?<![A-Za-z\\d-])(?:${FORMATS.map((format) => format.source).join("|")})|(?<=-)(?:AKIA[A-Z\\d]{16}|gh[pousr]_\\w{20,}|sk[-_][a-z]+[-_]\\w{20,})`,
+  "g",
+);
+
+const PIECE = /[\w+/-]{24,}/g;
+const SEGMENT = /[\w+-]{24,}/g;
+const LIKE_A_PATH = /[_-]|(?:^|\/)[a-z]{4,}\/|\/[a-z]{4,}$/;
+/** `cus_…`, `toolu_…`: a word that says what kind of thing the id names. */
+const PREFIXED_ID =
+  /^(?!(?:[a-z]*(?:key|token|secret|pass)|tok|api|pat|auth|sess|live|[a-z]k)[_-])[a-z]{2,10}[_-](?:[a-z]{2,6}_)?[A-Za-z\d]{1,29}$/;
+const UNBROKEN =
+  /(?<![A-Za-z\d])(?![\da-f]+(?![A-Za-z\d])|0x)[a-z\d]{32,}(?![A-Za-z\d])|(?<![A-Za-z\d])(?![\dA-F]+(?![A-Za-z\d]))[A-Z\d]{32,}(?![A-Za-z\d])/g;
+const VOWELS = 0x1104111;
+
+/** Whether letter case changes too often, and too little of the text reads as words, for it to be a name. */
+function looksRandom(text: string): boolean {
+  let upper = 0;
+  let flips = 0;
+  let inWords = 0;
+  let run = 0;
+  let runHasVowel = false;
+  let previous = 0;
+  for (let index = 0; index <= text.length; index++) {
+    const code = codeAt(text, index);
+    if (code >= 97 && code <= 122) {
+      run++;
+      runHasVowel ||= ((VOWELS >> (code - 97)) & 1) === 1;
+      if (previous >= 65 && previous <= 90) flips++;
+    } else {
+      if (code >= 65 && code <= 90) {
+        upper++;
+        if (run > 0) flips++;
+      } else if (isDigit(code) && run > 0 && previous > 102) flips += 0.5;
+      if (run >= 3 && runHasVowel) inWords += run;
+      run = 0;
+      runHasVowel = false;
+    }
+    previous = code;
+  }
+  const { length } = text;
+  return upper >= length * 0.15 && flips >= length * 0.15 && inWords < length * 0.36;
+}
+
+function addRandom(text: string, start: number, candidate: string, hits: Hit[]): boolean {
+  if (!looksRandom(candidate) || PREFIXED_ID.test(candidate)) return false;
+  let end = start + candidate.length;
+  while (codeAt(text, end) === 61 && end < start + candidate.length + 2) end++;
+  hits.push(formHit(text, start, end, SECRET));
+  return true;
+}
+
+function findRandom(text: string, start: number, run: string, hits: Hit[]): void {
+  if (/[A-Z]/.test(run)) {
+    eachMatch(PIECE, run, ({ 0: piece, index }) => {
+      const from = start + index;
+      // A slash is a digit of base64 or a step in a path.
+      const isPath = piece.includes("/") && (index > 0 || LIKE_A_PATH.test(piece));
+      if (!isPath && addRandom(text, from, piece, hits)) return;
+      if (!piece.includes("/")) return;
+      eachMatch(SEGMENT, piece, (segment) => addRandom(text, from + segment.index, segment[0], hits));
+    });
+  }
+  if (run.length < MIN_SINGLE_CASE_RANDOM_CHARS) return;
+  eachMatch(UNBROKEN, run, ({ 0: word, index }) => {
+    const from = start + index;
+    if (/\d\D+\d\D+\d/.test(word.slice(0, 64))) hits.push(formHit(text, from, from + word.length, SECRET));
+  });
+}
+
+/** Credentials in one run of the characters that they are written with. */
+export function findCredentials(text: string, start: number, end: number, hits: Hit[]): void {
+  const run = text.slice(start, end);
+  let rest = 0;
+  eachMatch(KNOWN_FORMAT, run, ({ 0: credential, index }) => {
+    if (index - rest >= MIN_RANDOM_CHARS) findRandom(text, start + rest, run.slice(rest, index), hits);
+    rest = index + credential.length;
+    hits.push(formHit(text, start + index, start + rest, credential.startsWith("eyJ") ? "jwt" : SECRET));
+  });
+  if (run.length - rest >= MIN_RANDOM_CHARS) findRandom(text, start + rest, run.slice(rest), hits);
+}
+
+const KEY_HEADER = /-{4,5} ?BEGIN [A-Z\d ]{0,32}PRIVATE KEY(?: BLOCK)? ?-{4,5}/y;
+const KEY_FOOTER = /END [A-Z\d ]{0,32}PRIVATE KEY(?: BLOCK)? ?-{4,5}/g;
+
+/** The private key whose header starts at `start`. Without a footer it runs to the end. Returns its end. */
+export function findPrivateKey(text: string, start: number, hits: Hit[]): number {
+  const body = matchEnd(KEY_HEADER, text, start);
+  if (body < 0) return -1;
+  const footerEnd = matchEnd(KEY_FOOTER, text, body);
+  const end = footerEnd < 0 ? text.length : footerEnd;
+  hits.push(formHit(text, start, end, "private_key"));
+  return end;
+}
