@@ -1,0 +1,127 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { isObject, type JsonObject, listOf, objectOf, parseJson, textOf } from "../json.ts";
+import { Connection } from "../protocol/connection.ts";
+import { decisionOfStatus, endingOfError, failure } from "../protocol/endings.ts";
+import { type Envelope, TOOL_CALL } from "../protocol/link.ts";
+import { startOperation } from "../protocol/start-operation.ts";
+import type { Recorder } from "../recorder.ts";
+import { warnOfFault } from "../warn.ts";
+
+/** The SDKs' own limit on a request. */
+export const MAX_BODY_BYTES = 4 * 1024 * 1024;
+export const BODY_WAIT_MS = 2_000;
+/** Anyone can be refused, so one request may not store more than this. */
+const MAX_MESSAGES = 100;
+
+/** One HTTP request, and whether its messages are on record. */
+export interface Exchange {
+  recorded: boolean;
+  readonly outer: Exchange | undefined;
+}
+
+const exchanges = new AsyncLocalStorage<Exchange>();
+
+export function newExchange(): Exchange {
+  return { recorded: false, outer: exchanges.getStore() };
+}
+
+export function duringExchange<Result>(exchange: Exchange, work: () => Result): Result {
+  return exchanges.run(exchange, work);
+}
+
+export function markExchangeRecorded(exchange = exchanges.getStore()): void {
+  for (let each = exchange; each; each = each.outer) each.recorded = true;
+}
+
+/** An exchange that ended before any server saw it. */
+export interface Unserved {
+  envelope: Envelope;
+  /** The request's body: text, or parsed already. */
+  body: unknown;
+  status: number;
+  challenge: string;
+  responseText: string;
+  /** For a subscription that was granted: settles when the caller leaves. */
+  left?: Promise<unknown>;
+}
+
+export function isSubscription(status: number, header: Envelope["header"]): boolean {
+  return status === 200 && header?.("mcp-method") === "subscriptions/listen";
+}
+
+/** Records it off the response's path, since its body may still have to be read. */
+export function recordUnserved(
+  recorder: Recorder,
+  exchange: Exchange,
+  gather: () => Promise<Unserved>,
+): void {
+  markExchangeRecorded(exchange);
+  const recording = gather()
+    .then((unserved) => record(recorder, unserved))
+    .catch(warnOfFault)
+    .finally(() => recorder.pending.delete(recording));
+  recorder.pending.add(recording);
+}
+
+function record(
+  recorder: Recorder,
+  { envelope, body, status, challenge, responseText, left }: Unserved,
+): void {
+  const connection = new Connection(recorder, {
+    side: "server",
+    transport: "http",
+    governed: false,
+    sessionId: () => envelope.header?.("mcp-session-id"),
+    serverInfo: () => undefined,
+    clientInfo: () => undefined,
+  });
+  const decision = decisionOfStatus(status, challenge);
+  const { error, error_description: description } = objectOf(parseJson(responseText));
+  const ending = isObject(error)
+    ? endingOfError(error)
+    : failure(
+        "error",
+        String(status),
+        textOf(description) || `The request was refused with status ${status}.`,
+      );
+  for (const message of messagesOf(body, envelope)) {
+    const operation = startOperation(connection, "received", message, envelope);
+    if (left) {
+      operation.begin();
+      void left
+        .then(() =>
+          connection.end(
+            operation,
+            failure("cancelled", "cancelled", "The caller closed the request's stream."),
+          ),
+        )
+        .catch(warnOfFault);
+      continue;
+    }
+    operation.setDetail("httpStatus", status);
+    if (decision) operation.decide({ ...decision, reason: operation.maskText(decision.reason).text });
+    operation.finish(ending);
+  }
+}
+
+/** What was asked for: by the body, or failing that by the headers that modern clients add. */
+function messagesOf(body: unknown, { header }: Envelope): JsonObject[] {
+  const parsed =
+    typeof body === "string" || Buffer.isBuffer(body)
+      ? parseJson(body.toString().replace(/^\uFEFF/, ""))
+      : body;
+  const messages = (isObject(parsed) ? [parsed] : listOf(parsed))
+    .filter(isObject)
+    .filter(({ jsonrpc, method }) => jsonrpc !== undefined && typeof method === "string");
+  const toolCalls = messages.filter(({ method }) => method === TOOL_CALL);
+  if (messages.length > 0) return [...new Set([...toolCalls, ...messages])].slice(0, MAX_MESSAGES);
+
+  // Other routes of the same server are none of our business.
+  const method =
+    header?.("mcp-method") ?? (header?.("accept")?.includes("text/event-stream") ? "_OTHER" : undefined);
+  if (method === undefined) return [];
+  const name = header?.("mcp-name")?.replace(/^=\?base64\?(.*)\?=$/, (_all, encoded: string) =>
+    Buffer.from(encoded, "base64").toString(),
+  );
+  return [{ id: "", method, params: method === "resources/read" ? { uri: name } : { name } }];
+}

@@ -1,0 +1,94 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { isObject, objectOf, textOf } from "../json.ts";
+import type { Recorder } from "../recorder.ts";
+import type { NodeMiddleware } from "../types.ts";
+import {
+  BODY_WAIT_MS,
+  duringExchange,
+  type Exchange,
+  isSubscription,
+  MAX_BODY_BYTES,
+  newExchange,
+  recordUnserved,
+} from "./http-exchange.ts";
+import { headerReader } from "./sdk-shapes.ts";
+
+/** Copies a request's body as it arrives, without reading it. */
+function copyBody(request: IncomingMessage, exchange: Exchange): () => Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  let arrived = (): void => {};
+  // What came before this middleware ran is waiting in the stream.
+  if (request.readableLength > 0 && !request.readableFlowing && !request.readableEncoding) {
+    const early: Buffer = request.read(request.readableLength);
+    request.unshift(early);
+    chunks.push(early);
+  }
+  const push = request.push.bind(request);
+  request.push = (chunk: Buffer | null, encoding) => {
+    if (chunk === null) arrived();
+    else if (bytes <= MAX_BODY_BYTES) {
+      chunks.push(chunk);
+      bytes += chunk.length;
+    }
+    return push(chunk, encoding);
+  };
+  // A body parser that listens for events would otherwise carry on outside the exchange.
+  const emit = request.emit.bind(request);
+  request.emit = (event: string, ...parameters: unknown[]) =>
+    duringExchange(exchange, () => emit(event, ...parameters));
+
+  return async () => {
+    if (!request.complete) {
+      // Node throws away the rest of a body that nobody has begun to read.
+      request.read(0);
+      request.resume();
+      await new Promise<void>((resolve) => {
+        arrived = resolve;
+        setTimeout(resolve, BODY_WAIT_MS).unref();
+      });
+    }
+    return Buffer.concat(chunks);
+  };
+}
+
+function watch(
+  recorder: Recorder,
+  request: IncomingMessage,
+  response: ServerResponse,
+  exchange: Exchange,
+): void {
+  const body = copyBody(request, exchange);
+  const header = headerReader(request.headers);
+  const writeHead = response.writeHead.bind(response) as (...parameters: unknown[]) => ServerResponse;
+  response.writeHead = (...parameters: unknown[]) => {
+    writeHead(...parameters);
+    const status = response.statusCode;
+    const subscribed = isSubscription(status, header);
+    if (exchange.recorded || (status < 400 && !subscribed)) return response;
+    recordUnserved(recorder, exchange, async () => {
+      const { auth, body: parsed } = objectOf(request);
+      const left = subscribed ? new Promise((resolve) => response.once("close", resolve)) : undefined;
+      const copied = await body();
+      return {
+        envelope: { authInfo: isObject(auth) ? auth : undefined, header },
+        status,
+        // Headers given to writeHead are kept only in the text that was sent.
+        challenge: /^www-authenticate:(.*)$/im.exec(textOf(objectOf(response)._header))?.[1] ?? "",
+        body: copied.length > 0 && header("content-encoding") === undefined ? copied : parsed,
+        responseText: "",
+        left,
+      };
+    });
+    return response;
+  };
+}
+
+export function nodeHook(recorder: Recorder): NodeMiddleware {
+  return (request, response, next) => {
+    const exchange = newExchange();
+    if (objectOf(request).method === "POST")
+      watch(recorder, request as IncomingMessage, response as ServerResponse, exchange);
+    return duringExchange(exchange, next);
+  };
+}
