@@ -66,11 +66,11 @@ function collect(
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let bytes = 0;
-    const idle = setTimeout(() => {
+    const deadline = setTimeout(() => {
       settle(
-        new Refusal("incomplete", `Nothing of the body arrived for ${limits.bodyIdleMs} ms. Try again.`),
+        new Refusal("incomplete", `The body did not arrive within ${limits.bodyTimeoutMs} ms. Try again.`),
       );
-    }, limits.bodyIdleMs);
+    }, limits.bodyTimeoutMs);
     const stopWatching = finished(stream, { writable: false }, (error) => settle(error && wording.broken()));
 
     function onData(chunk: Buffer): void {
@@ -80,14 +80,13 @@ function collect(
         // A buffer costs about this much besides its bytes, which matters when they come one at a time.
         lease.take(chunk.length + 200);
         chunks.push(chunk);
-        idle.refresh();
       } catch (error) {
         settle(error);
       }
     }
 
     function settle(error: unknown): void {
-      clearTimeout(idle);
+      clearTimeout(deadline);
       stopWatching();
       stream.off("data", onData).on("error", () => undefined);
       if (error) reject(error);

@@ -9,7 +9,7 @@ import {
 import { WORKSPACE_HEADER } from "@tooltrail/record";
 import { encodeFailure, encodeSuccess, type Signal } from "@tooltrail/record/otlp";
 import type { IngestLimits } from "./limits.ts";
-import type { Lease } from "./memory-budget.ts";
+import { MemoryBudget } from "./memory-budget.ts";
 import type { Receiver } from "./receiver.ts";
 import { metricsRefusal, Refusal } from "./refusal.ts";
 
@@ -36,11 +36,12 @@ export async function listenGrpc(receiver: Receiver, host: string, port: number)
     "grpc.max_concurrent_streams": MAX_STREAMS_PER_CONNECTION,
     "grpc.enable_channelz": 0,
   });
+  const arriving = new MemoryBudget(receiver.limits.maxInFlightBytes / 2);
   const raw = (bytes: Buffer): Buffer => bytes;
   for (const signal of ["traces", "logs", "metrics"] as const) {
     const path = `/opentelemetry.proto.collector.${SERVICES[signal]}/Export`;
     const handler: handleClientStreamingCall<Buffer, Buffer> = (call, respond) => {
-      answer(receiver, signal, call).then(
+      answer(receiver, arriving, signal, call).then(
         (response) => respond(null, response),
         (error: unknown) => {
           const refusal = receiver.refuse(error);
@@ -69,14 +70,23 @@ export async function listenGrpc(receiver: Receiver, host: string, port: number)
   }
 }
 
-async function answer(receiver: Receiver, signal: Signal | "metrics", call: Call): Promise<Buffer> {
+async function answer(
+  receiver: Receiver,
+  arriving: MemoryBudget,
+  signal: Signal | "metrics",
+  call: Call,
+): Promise<Buffer> {
   const grant = receiver.authenticate(call.metadata.get("authorization")[0]?.toString());
   if (signal === "metrics") throw metricsRefusal();
   const partial = await receiver.receive({
     signal,
     encoding: "protobuf",
     grant,
-    read: (lease) => readMessage(call, lease, receiver.limits),
+    async read(lease) {
+      const message = await readMessage(call, arriving, receiver.limits);
+      lease.take(message.length);
+      return message;
+    },
   });
   const headers = new Metadata();
   headers.set(WORKSPACE_HEADER, grant.workspace);
@@ -84,24 +94,23 @@ async function answer(receiver: Receiver, signal: Signal | "metrics", call: Call
   return encodeSuccess(signal, "protobuf", partial);
 }
 
-/** The library shows a message only once it is whole, so room for the largest is held until then. */
-async function readMessage(call: Call, lease: Lease, limits: IngestLimits): Promise<Buffer> {
-  await lease.takeWithin(limits.maxBodyBytes, MAX_WAIT_FOR_MEMORY_MS);
-  let timer: NodeJS.Timeout | undefined;
+/**
+ * The library shows a message only once it is whole, so room for the largest is held until then. That
+ * room has a budget of its own, or a few slow senders would keep out all of OTLP/HTTP.
+ */
+async function readMessage(call: Call, arriving: MemoryBudget, limits: IngestLimits): Promise<Buffer> {
+  const room = arriving.lease();
+  await room.takeWithin(limits.maxBodyBytes, MAX_WAIT_FOR_MEMORY_MS);
+  let deadline: NodeJS.Timeout | undefined;
   const message = await new Promise<Buffer | undefined>((resolve) => {
     const giveUp = (): void => resolve(undefined);
     if (call.cancelled) return giveUp();
-    timer = setTimeout(giveUp, limits.bodyIdleMs);
-    call.once("cancelled", giveUp).once("end", giveUp);
-    call.once("data", (data: Buffer) => {
-      call.pause();
-      resolve(data);
-    });
+    deadline = setTimeout(giveUp, limits.bodyTimeoutMs);
+    call.once("cancelled", giveUp).once("end", giveUp).on("data", resolve);
   });
-  clearTimeout(timer);
+  clearTimeout(deadline);
+  room.release();
   if (!message) throw new Refusal("incomplete", "The message did not arrive whole. Try again.");
-  lease.release();
-  lease.take(message.length);
   return message;
 }
 

@@ -7,8 +7,8 @@ export interface IngestLimits extends DecodeLimits {
   maxInFlightBytes: number;
   /** For each ingest key. */
   maxRecordsPerSecond: number;
-  /** How long a sender may pause in the middle of a body. */
-  bodyIdleMs: number;
+  /** How long a body may take to arrive. Keep it under the server's own timeout, whose 408 senders do not retry. */
+  bodyTimeoutMs: number;
 }
 
 const MIB = 1024 * 1024;
@@ -17,7 +17,7 @@ export const DEFAULT_LIMITS: IngestLimits = {
   maxBodyBytes: 20 * MIB,
   maxInFlightBytes: 256 * MIB,
   maxRecordsPerSecond: 500_000,
-  bodyIdleMs: 30_000,
+  bodyTimeoutMs: 50_000,
   maxRecords: 200_000,
   maxAttributes: 1024,
   maxDepth: 32,

@@ -7,7 +7,7 @@ export interface Lease {
   take(bytes: number): void;
   /** Like `take`, after waiting for room for at most this long. */
   takeWithin(bytes: number, waitMs: number): Promise<void>;
-  /** Gives back all that it holds. It can take again afterwards. */
+  /** Gives back all that it holds. */
   release(): void;
 }
 

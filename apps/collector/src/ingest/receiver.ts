@@ -127,6 +127,8 @@ export class Receiver {
       }
     }
     if (part.length > 0) await this.deliver(part);
+    if (normalizer.fault)
+      this.options.logger.error({ err: normalizer.fault }, "Could not normalize a record");
     if (normalizer.rejected > 0) this.options.onRefused?.("invalid_record", normalizer.rejected);
     return normalizer.partialSuccess();
   }

@@ -59,7 +59,7 @@ test.each([
 });
 
 test("checks the key before the message arrives, and gives up on one that never does", async () => {
-  const { sendNothing } = await startGrpc({ limits: { bodyIdleMs: 50 } });
+  const { sendNothing } = await startGrpc({ limits: { bodyTimeoutMs: 50 } });
   expect((await sendNothing("Bearer wrong")).code).toBe(status.UNAUTHENTICATED);
   expect((await sendNothing(AUTHORIZATION)).code).toBe(status.UNAVAILABLE);
 });

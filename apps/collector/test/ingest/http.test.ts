@@ -12,6 +12,7 @@ import {
   field,
   fromProtobuf,
   log,
+  masker,
   PROTOBUF,
   span,
   spanRequest,
@@ -107,6 +108,16 @@ describe("success", () => {
     expect(JSON.parse(logs.body).partialSuccess.rejectedLogRecords).toBe("1");
     expect([binary.status, json.status, logs.status, rows.at(-1).message]).toEqual([200, 200, 200, "kept"]);
   });
+});
+
+test("a record that the collector fails on is rejected and logged, and its neighbours are stored", async () => {
+  const label = (name) => (name === "fatal" ? undefined.length : name);
+  const { post, rows, logged } = await startIngest({
+    authenticate: () => ({ workspace: "main", keyId: "key", masker: { ...masker, label } }),
+  });
+  const response = await post("traces", spanRequest([span({}, { name: "fatal" }), span()]));
+  expect(fromProtobuf("Response", response.body).partialSuccess.rejected).toBe("1");
+  expect([rows.length, logged.length]).toEqual([1, 1]);
 });
 
 describe("refusals that a retry cannot cure", () => {
@@ -242,7 +253,7 @@ describe("refusals that ask for a retry", () => {
   });
 
   test("a body that stalls", async () => {
-    const { url } = await startIngest({ limits: { bodyIdleMs: 50 } });
+    const { url } = await startIngest({ limits: { bodyTimeoutMs: 50 } });
     const [response] = await once(startUpload(url, 10), "response");
     expect([response.statusCode, response.headers["retry-after"]]).toEqual([503, "1"]);
   });

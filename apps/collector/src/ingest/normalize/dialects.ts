@@ -1,6 +1,7 @@
 import type { Outcome, Transport } from "@tooltrail/record";
 import { type OtlpRecord, STATUS_ERROR, type Value } from "@tooltrail/record/otlp";
 import { asText, MAX_TEXT_CHARS } from "./row.ts";
+import { thrown, type Unclaimed } from "./unclaimed.ts";
 
 /** An MCP call as another SDK described it. Nothing in it is masked yet. */
 export interface ForeignCall {
@@ -26,34 +27,6 @@ export interface ForeignCall {
   errorText: string;
   arguments: unknown;
   result: unknown;
-}
-
-/** A record's attributes. What is taken from them has found its field, and is not stored again. */
-export class Unclaimed extends Map<string, Value> {
-  /** The value of the first of these that is there. */
-  take(...keys: string[]): Value | undefined {
-    let found: Value | undefined;
-    for (const key of keys) {
-      found ??= this.get(key);
-      this.delete(key);
-    }
-    return found ?? undefined;
-  }
-
-  takeText(...keys: string[]): string {
-    return asText(this.take(...keys));
-  }
-
-  /** All that start with the prefix, by the rest of their keys. */
-  takeGroup(prefix: string, read: (value: Value) => unknown): Record<string, unknown> | undefined {
-    let entries: [string, unknown][] | undefined;
-    for (const key of this.keys()) {
-      if (!key.startsWith(prefix)) continue;
-      entries ??= [];
-      entries.push([key.slice(prefix.length), read(this.take(key) ?? null)]);
-    }
-    return entries && Object.fromEntries(entries);
-  }
 }
 
 const SPAN_KIND = { server: 2, client: 3 } as const;
@@ -85,9 +58,9 @@ export function recognizeCall(record: OtlpRecord, attributes: Unclaimed): Foreig
   if (method === "") return undefined;
   attributes.take("mcp.method.name", "gen_ai.operation.name");
 
-  const sentry = attributes.get("sentry.op");
+  const sentry = asText(attributes.get("sentry.op"));
   const sent = sentry === "mcp.notification.server_to_client" || record.kind === SPAN_KIND.client;
-  const isServer = String(sentry).startsWith("mcp.") || sent === SENT_BY_SERVERS.test(method);
+  const isServer = sentry.startsWith("mcp.") || sent === SENT_BY_SERVERS.test(method);
   const call: ForeignCall = {
     method,
     side: isServer ? "server" : "client",
@@ -114,6 +87,7 @@ export function recognizeCall(record: OtlpRecord, attributes: Unclaimed): Foreig
   readSentryContent(call, attributes);
   if (traceloop) readTraceloop(call, record, attributes);
   readTargetFromName(call, record.name);
+  if (record.statusCode === STATUS_ERROR) call.errorType ||= thrown(record, "exception.type");
   call.outcome = outcomeOf(call, record);
   return call;
 }

@@ -1,4 +1,3 @@
-import { toUSVString } from "node:util";
 import type { Masker } from "@tooltrail/masking";
 import { FIELDS, type Row } from "@tooltrail/record";
 import {
@@ -9,11 +8,12 @@ import {
   STATUS_ERROR,
   type Value,
 } from "@tooltrail/record/otlp";
-import { type ForeignCall, recognizeCall, Unclaimed } from "./dialects.ts";
+import { type ForeignCall, parsed, recognizeCall } from "./dialects.ts";
 import { RULES } from "./field-rules.ts";
 import { OTEL } from "./otel-parts.ts";
 import { disown, RecordMasker } from "./record-masker.ts";
 import { asText, fillStructure, fitEntries, serializeAttributes } from "./row.ts";
+import { thrown, Unclaimed } from "./unclaimed.ts";
 
 /** Long, or of no help in finding a workload. Command lines also hold secrets. */
 const UNWANTED_RESOURCE =
@@ -21,6 +21,9 @@ const UNWANTED_RESOURCE =
 
 /** Every row carries it. */
 const MAX_RESOURCE_CHARS = 1024;
+
+const SPAN_INPUT =
+  /^(gen_ai\.tool\.call\.arguments|traceloop\.entity\.input|input\.value)$|^(mcp\.request\.argument|db\.query\.parameter)/;
 
 const CALL_LABELS = [
   "method",
@@ -35,27 +38,20 @@ const CALL_LABELS = [
   "errorType",
 ] as const;
 
-function unclaimed({ keys, values }: Attributes): Unclaimed {
-  const attributes = new Unclaimed();
-  for (let index = 0; index < keys.length; index++)
-    attributes.set(keys[index] as string, values[index] as Value);
-  return attributes;
-}
-
 /** Makes masked rows of the records that another SDK sent for one resource. The same record gives the same row. */
 export class ForeignSource {
   private readonly signal: Signal;
   private readonly masker: Masker;
-  private readonly labels: Map<string, string>;
+
   private readonly template: Row;
   private readonly resource: object | undefined;
 
-  constructor(signal: Signal, resource: Attributes, base: Row, masker: Masker, labels: Map<string, string>) {
+  constructor(signal: Signal, resource: Attributes, base: Row, masker: Masker) {
     this.signal = signal;
     this.masker = masker;
-    this.labels = labels;
-    const mask = new RecordMasker(masker, labels);
-    const attributes = unclaimed(resource);
+
+    const mask = new RecordMasker(masker);
+    const attributes = new Unclaimed(resource);
     const row = { ...base };
     row.maskKeyId = masker.keyId;
     row.service = mask.label(attributes.takeText(FIELDS.service.resourceAttribute));
@@ -72,8 +68,8 @@ export class ForeignSource {
 
   toRow(record: OtlpRecord, repairs: string[]): Row {
     const row = { ...this.template };
-    const mask = new RecordMasker(this.masker, this.labels);
-    const attributes = unclaimed(record.attributes);
+    const mask = new RecordMasker(this.masker);
+    const attributes = new Unclaimed(record.attributes);
     fillStructure(row, this.signal, record, repairs);
 
     const call = this.signal === "traces" ? recognizeCall(record, attributes) : undefined;
@@ -83,12 +79,16 @@ export class ForeignSource {
 
     const others = mask.attributes(attributes);
     if (this.signal === "traces") {
-      if (row.outcome !== "ok") fillError(row, record, call?.errorText, mask);
+      if (row.outcome !== "ok") {
+        row.message = mask.text(
+          call?.errorText || asText(record.body) || thrown(record, "exception.message"),
+        );
+      }
       others.push(...eventsAndLinks(row, record, mask));
     } else fillBody(row, record.body, mask, repairs);
     if (record.scope) others.push([OTEL.scope, mask.label(record.scope)]);
     if (this.resource) others.push([OTEL.resource, this.resource]);
-    if (mask.foundInText.size > 0) RULES.messageFound.store(row, [...mask.foundInText], repairs);
+    if (mask.foundInText.length > 0) RULES.messageFound.store(row, [...new Set(mask.foundInText)], repairs);
     row.attributes = serializeAttributes(others, repairs);
     return row;
   }
@@ -103,9 +103,8 @@ function fillCall(row: Row, call: ForeignCall, mask: RecordMasker, repairs: stri
   row.spanKind = call.spanKind;
   row.transport = call.transport;
   row.outcome = call.outcome;
-  if (call.session) row.session = mask.masker.token("session", call.session);
-  if (call.resourceUri)
-    RULES.resourceUri.store(row, toUSVString(mask.masker.uri(call.resourceUri).text), repairs);
+  row.session = mask.session(call.session);
+
   row.user = mask.identity(call.user);
   row.agent = mask.identity(call.agent);
   row.assurance = row.user || row.agent ? "claimed" : "none";
@@ -120,6 +119,11 @@ function fillCall(row: Row, call: ForeignCall, mask: RecordMasker, repairs: stri
     row.argumentsFound = masked.found;
     row.argumentsCut = masked.cut;
     RULES.arguments.store(row, masked.json, repairs);
+  }
+  if (call.resourceUri !== "") {
+    const masked = mask.masker.uri(call.resourceUri);
+    row.argumentsFound = [...new Set([...row.argumentsFound, ...masked.found])];
+    RULES.resourceUri.store(row, masked.text, repairs);
   }
   if (call.result !== undefined) {
     // The text of a failed result is the error's own, and must not be withheld from it.
@@ -137,17 +141,18 @@ function fillCall(row: Row, call: ForeignCall, mask: RecordMasker, repairs: stri
 function fillSpan(row: Row, record: OtlpRecord, attributes: Unclaimed, mask: RecordMasker): void {
   row.kind = "span";
   // Some database instrumentations name a span after its statement.
-  const isQuery = attributes.has("db.system") || attributes.has("db.system.name");
-  row.name = mask.label(isQuery ? mask.masker.sql(record.name) : record.name);
-  row.errorType = mask.label(attributes.takeText("error.type"));
-  row.outcome = record.statusCode === STATUS_ERROR || row.errorType !== "" ? "error" : "ok";
-}
-
-function fillError(row: Row, record: OtlpRecord, errorText: string | undefined, mask: RecordMasker): void {
-  const thrown = record.events.findLast((event) => event.name === "exception");
-  const exception = thrown && unclaimed(thrown.attributes);
-  row.errorType ||= mask.label(asText(exception?.get("exception.type")));
-  row.message = mask.text(errorText || asText(record.body ?? exception?.get("exception.message")));
+  const isStatement =
+    (attributes.has("db.system") || attributes.has("db.system.name")) &&
+    (/['"=(]/.test(record.name) ||
+      record.name === (attributes.get("db.query.text") ?? attributes.get("db.statement")));
+  row.name = mask.label(isStatement ? mask.masker.sql(record.name) : record.name);
+  const failed = record.statusCode === STATUS_ERROR || attributes.has("error.type");
+  row.outcome = failed ? "error" : "ok";
+  if (failed)
+    row.errorType = mask.label(attributes.takeText("error.type") || thrown(record, "exception.type"));
+  if (!failed && record.events.length === 0) return;
+  // Errors quote their input. It is masked here only to learn what to take out of them.
+  for (const [key, value] of attributes) if (SPAN_INPUT.test(key)) mask.value(parsed(value), "fields");
 }
 
 function eventsAndLinks(row: Row, record: OtlpRecord, mask: RecordMasker): [string, unknown][] {
@@ -155,7 +160,7 @@ function eventsAndLinks(row: Row, record: OtlpRecord, mask: RecordMasker): [stri
   const events = record.events.map(({ name, timeUs, attributes }) => ({
     name: mask.label(name),
     offsetUs: Math.min(Math.max(timeUs - row.startedAt, 0), row.durationUs),
-    attributes: Object.fromEntries(mask.attributes(unclaimed(attributes))),
+    attributes: Object.fromEntries(mask.attributes(new Unclaimed(attributes))),
   }));
   if (events.length > 0) entries.push([OTEL.events, events]);
   const links = record.links.filter((link) => link.traceId && link.spanId);
@@ -182,6 +187,6 @@ function fillBody(row: Row, body: Value, mask: RecordMasker, repairs: string[]):
   }
   // A structured log line is log text. An event's body is data.
   const masked = mask.value(body, isModelMessage ? "shape" : row.kind === "log" ? "content" : "fields");
-  for (const pair of masked.found) mask.foundInText.add(pair);
+  mask.foundInText.push(...masked.found);
   RULES.message.store(row, masked.json, repairs);
 }

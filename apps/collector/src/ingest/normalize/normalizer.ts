@@ -14,6 +14,8 @@ const OCCURRENCE_ATTRIBUTE = "tooltrail.occurrence";
 /** Turns the records of one request into rows, whichever encoding and transport brought them. */
 export class Normalizer {
   rejected = 0;
+  /** The first fault of the collector's own, for its log. */
+  fault: unknown;
   private repaired = 0;
   private firstProblem = "";
   private position = 0;
@@ -21,7 +23,7 @@ export class Normalizer {
   private readonly grant: IngestGrant;
   private readonly recordCount: number;
   private readonly base = blankRow();
-  private readonly labels = new Map<string, string>();
+
   private readonly occurrences = new Map<string, number>();
   private resource: Attributes | undefined;
   private own: OwnSource | undefined;
@@ -41,6 +43,27 @@ export class Normalizer {
   /** Undefined for a record that is rejected, or accepted without being stored. */
   toRow(record: OtlpRecord): Row | undefined {
     this.position++;
+    try {
+      return this.normalize(record);
+    } catch (error) {
+      // The same record would fail on every retry, and keep its neighbours out with it.
+      this.fault ??= error;
+      return this.reject("could not be processed");
+    }
+  }
+
+  partialSuccess(): PartialSuccess | undefined {
+    const { rejected, repaired } = this;
+    const sentences = [
+      rejected > 0 && `${rejected} rejected; the first, ${this.firstProblem}.`,
+      repaired > 0 &&
+        `${repaired} stored with repairs, which each lists in its attribute tooltrail.repaired.`,
+    ].filter(Boolean);
+    if (sentences.length === 0) return undefined;
+    return { rejected, message: `Of ${this.recordCount} records: ${sentences.join(" ")}` };
+  }
+
+  private normalize(record: OtlpRecord): Row | undefined {
     if (record.resource !== this.resource) {
       const { resource } = record;
       this.resource = resource;
@@ -55,34 +78,18 @@ export class Normalizer {
     return row;
   }
 
-  partialSuccess(): PartialSuccess | undefined {
-    const { rejected, repaired } = this;
-    const sentences = [
-      rejected > 0 && `${rejected} rejected; the first, ${this.firstProblem}.`,
-      repaired > 0 &&
-        `${repaired} stored with repairs, which each lists in its attribute tooltrail.repaired.`,
-    ].filter(Boolean);
-    if (sentences.length === 0) return undefined;
-    return { rejected, message: `Of ${this.recordCount} records: ${sentences.join(" ")}` };
+  private reject(problem: string): undefined {
+    this.rejected++;
+    this.firstProblem ||= `record ${this.position}, ${problem}`;
   }
 
   private foreignRow(record: OtlpRecord, repairs: string[]): Row | undefined {
     const { keys, values } = record.attributes;
     if (this.signal === "traces" && values[keys.lastIndexOf(MIRROR_ATTRIBUTE)] === true) return undefined;
     const problem = problemOf(this.signal, record);
-    if (problem) {
-      this.rejected++;
-      this.firstProblem ||= `record ${this.position}, ${problem}`;
-      return undefined;
-    }
+    if (problem) return this.reject(problem);
     repairs.length = 0;
-    this.foreign ??= new ForeignSource(
-      this.signal,
-      record.resource,
-      this.base,
-      this.grant.masker,
-      this.labels,
-    );
+    this.foreign ??= new ForeignSource(this.signal, record.resource, this.base, this.grant.masker);
     const row = this.foreign.toRow(record, repairs);
     if (this.signal === "logs") this.numberOccurrence(row);
     return row;
