@@ -15,10 +15,11 @@ export function readManifest(folder) {
  * those in `inlined` are copied in with their licences. Any other fails the build, because the
  * installed product would lack it.
  */
-export async function bundle({ input, outDir, external, inlined = [], formats = ["esm"] }) {
+export async function bundle({ input, outDir, external, inlined = [], formats = ["esm"], alias }) {
   const build = await rolldown({
     input,
     platform: "node",
+    resolve: { alias },
     external: (id) => isBuiltin(id) || external.includes(PACKAGE_NAME.exec(id)?.[0]),
   });
   const licences = new Map();

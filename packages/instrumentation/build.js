@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { bundle, readManifest } from "../../scripts/bundle.js";
 
 process.chdir(fileURLToPath(new URL(".", import.meta.url)));
+const require = createRequire(import.meta.url);
 const ENTRIES = ["index", "otel", "testing", "local"];
 const ALL_TYPES = ".cache/types";
 
@@ -30,13 +31,19 @@ await bundle({
   input: Object.fromEntries(ENTRIES.map((name) => [name, `src/${name}.ts`])),
   outDir: "dist",
   external: Object.keys(readManifest(".").peerDependencies),
-  // As separate files it would take longer to load than all the rest.
-  inlined: ["yaml"],
+  // As separate files each would take longer to load than all the rest. Copies of OpenTelemetry's API
+  // share one registry by design, and this one works with a host's 1.9 or later.
+  inlined: ["@opentelemetry/api", "yaml"],
+  // Their ES module builds, from which what is unused can be left out.
+  alias: {
+    "@opentelemetry/api": join(dirname(require.resolve("@opentelemetry/api")), "../esnext/index.js"),
+    yaml: join(dirname(require.resolve("yaml/package.json")), "browser/index.js"),
+  },
   formats: ["esm", "cjs"],
 });
 copyFileSync("../../LICENSE", "dist/LICENSE");
 
-const typescript = dirname(createRequire(import.meta.url).resolve("typescript/package.json"));
+const typescript = dirname(require.resolve("typescript/package.json"));
 execFileSync(
   process.execPath,
   [join(typescript, readManifest(typescript).bin.tsc), "-p", "tsconfig.build.json"],
