@@ -38,7 +38,7 @@ it("treats the default method as a ticked facet", () => {
 });
 
 it("links to a token's calls at any time and of any method", () => {
-  expect(asked(callsHref("q", "0123456789ab").slice(1))).toEqual([["q", "0123456789ab"]]);
+  expect(asked(callsHref("q", "email:0123456789ab").slice(1))).toEqual([["q", "email:0123456789ab"]]);
 });
 
 it("lets only names and ids from the record into the address", () => {

@@ -1,6 +1,6 @@
 import type { Problem } from "@tooltrail/record/api";
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** Undefined where the collector did not answer. */
   readonly status: number | undefined;
 

@@ -18,7 +18,7 @@ function chipContent(mask: Mask): ReactNode {
 export function MaskChip({ mask }: { mask: Mask }): ReactNode {
   return (
     <Link
-      href={callsHref("q", mask.token)}
+      href={callsHref("q", `${mask.class}:${mask.token}`)}
       prefetch={false}
       className={styles.chip}
       data-tone={mask.length === undefined ? "info" : "plain"}
