@@ -7,7 +7,7 @@ import Fastify, {
 import { foreignRequestCheck } from "../access/origin.ts";
 import { EngineError } from "../store/engine.ts";
 
-const DEFAULT_HEADERS = {
+const DEFAULT_HEADERS = Object.entries({
   "cache-control": "no-store",
   "content-security-policy": "default-src 'none'; frame-ancestors 'none'",
   "cross-origin-opener-policy": "same-origin",
@@ -15,7 +15,7 @@ const DEFAULT_HEADERS = {
   "referrer-policy": "no-referrer",
   "x-content-type-options": "nosniff",
   "x-frame-options": "DENY",
-};
+});
 
 const REQUEST_TIMEOUT_MS = 60_000;
 
@@ -31,7 +31,8 @@ export function createApp(listenHost: string, logger: FastifyBaseLogger): Fastif
   const refuseForeign = foreignRequestCheck(listenHost);
 
   app.addHook("onRequest", (request, reply, done) => {
-    reply.headers(DEFAULT_HEADERS);
+    // On the raw response, which is where the static files replace two of them.
+    for (const [name, value] of DEFAULT_HEADERS) reply.raw.setHeader(name, value);
     const refusal = refuseForeign(request.headers);
     if (refusal) fail(reply, 403, refusal);
     else done();

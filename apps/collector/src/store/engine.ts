@@ -62,5 +62,7 @@ export const WRITE_SETTINGS = {
 
 export const COMMON_SETTINGS = {
   max_query_size: 64 * 1024 ** 2,
+  // Conditions here change with every snapshot, so caching them only costs memory.
+  use_query_condition_cache: 0,
   output_format_json_quote_64bit_integers: 0,
 };
