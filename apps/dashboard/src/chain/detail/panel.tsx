@@ -5,13 +5,14 @@ import { hopOf } from "../../text/wording.ts";
 import { OutcomeBadge, Tag } from "../../ui/badges.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { Name, Recorded } from "../../ui/recorded.tsx";
+import { Notice } from "../../ui/states.tsx";
 import { Timestamp } from "../../ui/time.tsx";
 import { DETACHED, isSampled, logTone, titleOf } from "../describe.ts";
 import type { ChainNode } from "../nodes.ts";
 import type { ChainTree } from "../tree.ts";
 import { CallDetail } from "./call-detail.tsx";
 import styles from "./detail.module.css";
-import { Attributes, Explanation, Fact, Facts, Message, Section } from "./parts.tsx";
+import { Attributes, Fact, Facts, Message, Section } from "./parts.tsx";
 
 interface DetailPanelProps {
   node: ChainNode;
@@ -57,18 +58,18 @@ export function DetailPanel({ node, tree, onClose }: DetailPanelProps): ReactNod
         </button>
         <Name text={subtitleOf(node)} className={styles.subtitle} />
       </div>
+      {caveats.length > 0 && (
+        <div className={styles.section}>
+          {caveats.map((caveat) => (
+            <Notice key={caveat}>
+              <Recorded text={caveat} />
+            </Notice>
+          ))}
+        </div>
+      )}
       {node.kind === "call" && <CallDetail listed={node.call} tree={tree} />}
       {node.kind === "span" && <SpanDetail span={node.span} />}
       {node.kind === "log" && <LogDetail log={node.log} />}
-      {caveats.length > 0 && (
-        <Section title="Caveats">
-          {caveats.map((caveat) => (
-            <Explanation key={caveat}>
-              <Recorded text={caveat} />
-            </Explanation>
-          ))}
-        </Section>
-      )}
     </aside>
   );
 }

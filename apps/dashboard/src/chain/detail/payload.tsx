@@ -61,7 +61,7 @@ export function PayloadSection({ call, part }: { call: Call; part: PayloadPart }
       {setting && (
         <div className={styles.setting}>
           <Explanation>
-            Withheld at the source. To keep it in future, give <code>createTrail</code>:
+            To capture what was withheld, give <code>createTrail</code>:
           </Explanation>
           <CodeBlock text={setting} what="the setting" />
         </div>
