@@ -1,6 +1,6 @@
 import type { Outcome, Transport } from "@tooltrail/record";
-import { type OtlpRecord, STATUS_ERROR, type Value } from "@tooltrail/record/otlp";
-import { asText, MAX_TEXT_CHARS } from "./row.ts";
+import { type OtlpRecord, STATUS_ERROR } from "@tooltrail/record/otlp";
+import { asText } from "./row.ts";
 import { thrown, type Unclaimed } from "./unclaimed.ts";
 
 /** An MCP call as another SDK described it. Nothing in it is masked yet. */
@@ -81,8 +81,8 @@ export function recognizeCall(record: OtlpRecord, attributes: Unclaimed): Foreig
     outcome: "ok",
     errorType: attributes.takeText("error.type", "rpc.status_code", "rpc.response.status_code"),
     errorText: "",
-    arguments: parsed(attributes.take("gen_ai.tool.call.arguments")),
-    result: parsed(attributes.take("gen_ai.tool.call.result")),
+    arguments: attributes.takeJson("gen_ai.tool.call.arguments"),
+    result: attributes.takeJson("gen_ai.tool.call.result"),
   };
   readSentryContent(call, attributes);
   if (traceloop) readTraceloop(call, record, attributes);
@@ -90,17 +90,6 @@ export function recognizeCall(record: OtlpRecord, attributes: Unclaimed): Foreig
   if (record.statusCode === STATUS_ERROR) call.errorType ||= thrown(record, "exception.type");
   call.outcome = outcomeOf(call, record);
   return call;
-}
-
-/** Content travels as JSON text. Text that is not JSON, as when an SDK cut it short, stays one string. */
-export function parsed(value: Value | undefined): unknown {
-  if (typeof value !== "string" || value.length > MAX_TEXT_CHARS || !/^\s*[[{"\dtfn-]/.test(value))
-    return value;
-  try {
-    return JSON.parse(value);
-  } catch {
-    return value;
-  }
 }
 
 function member(value: unknown, name: string): unknown {
@@ -127,7 +116,7 @@ function readSentryContent(call: ForeignCall, attributes: Unclaimed): void {
       attributes.get("mcp.tool.result.content") ?? attributes.get("mcp.tool.result.0.content"),
     );
   }
-  const spreadArguments = attributes.takeGroup("mcp.request.argument.", parsed);
+  const spreadArguments = attributes.takeGroup("mcp.request.argument.", (value) => attributes.parse(value));
   const toolResult = attributes.takeGroup("mcp.tool.result.", (value) => value);
   const promptResult = attributes.takeGroup("mcp.prompt.result.", (value) => value);
   call.arguments ??= spreadArguments;
@@ -135,8 +124,8 @@ function readSentryContent(call: ForeignCall, attributes: Unclaimed): void {
 }
 
 function readTraceloop(call: ForeignCall, record: OtlpRecord, attributes: Unclaimed): void {
-  const input = parsed(attributes.take("traceloop.entity.input"));
-  const output = parsed(attributes.take("traceloop.entity.output"));
+  const input = attributes.takeJson("traceloop.entity.input");
+  const output = attributes.takeJson("traceloop.entity.output");
   const entity = attributes.takeText("traceloop.entity.name");
   const isTool = call.method === "tools/call";
   attributes.take("traceloop.span.kind");

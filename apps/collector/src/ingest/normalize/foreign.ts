@@ -8,7 +8,7 @@ import {
   STATUS_ERROR,
   type Value,
 } from "@tooltrail/record/otlp";
-import { type ForeignCall, parsed, recognizeCall } from "./dialects.ts";
+import { type ForeignCall, recognizeCall } from "./dialects.ts";
 import { RULES } from "./field-rules.ts";
 import { OTEL } from "./otel-parts.ts";
 import { disown, RecordMasker } from "./record-masker.ts";
@@ -152,7 +152,8 @@ function fillSpan(row: Row, record: OtlpRecord, attributes: Unclaimed, mask: Rec
     row.errorType = mask.label(attributes.takeText("error.type") || thrown(record, "exception.type"));
   if (!failed && record.events.length === 0) return;
   // Errors quote their input. It is masked here only to learn what to take out of them.
-  for (const [key, value] of attributes) if (SPAN_INPUT.test(key)) mask.value(parsed(value), "fields");
+  for (const [key, value] of attributes)
+    if (SPAN_INPUT.test(key)) mask.value(attributes.parse(value), "fields");
 }
 
 function eventsAndLinks(row: Row, record: OtlpRecord, mask: RecordMasker): [string, unknown][] {
