@@ -1,0 +1,33 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { addPolicyCommand } from "./commands/policy.ts";
+import { addUpCommand } from "./commands/up.ts";
+import { CommandError, EXIT } from "./exit.ts";
+import { describeInstallation } from "./installation.ts";
+
+const installation = describeInstallation(new URL("../../../", import.meta.url));
+
+const program = new Command("tooltrail")
+  .description("Records Model Context Protocol calls with their caller, decision and outcome.")
+  .version(installation.version)
+  .exitOverride();
+
+// A command's file holds its arguments, and imports what does the work only when it runs.
+addUpCommand(program, installation);
+addPolicyCommand(program);
+
+// A reader that has seen enough, such as `head`, must not bring a collector down.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.fine : EXIT.wrongInput;
+  } else if (error instanceof CommandError) {
+    console.error(`tooltrail: ${error.message}`);
+    process.exitCode = error.status;
+  } else throw error;
+}
