@@ -2,7 +2,7 @@ import { createMasker, generateMaskKey } from "@tooltrail/masking";
 import Fastify from "fastify";
 import { expect, onTestFinished } from "vitest";
 import { exportRequest, keyValues, toProtobuf } from "../../../../packages/record/test/otlp-schema.ts";
-import { createIngest } from "../../src/ingest/index.ts";
+import { createIngest, type IngestGrant, type RowSink } from "../../src/ingest/index.ts";
 
 export * from "../../../../packages/record/test/otlp-schema.ts";
 
@@ -41,14 +41,16 @@ export async function startIngest({ beforeAccept, ...options } = {}) {
   const rows = [];
   const refused = [];
   const logged = [];
-  const ingest = createIngest({
-    authenticate: (key) => (key.startsWith(KEY) ? { workspace: "main", keyId: key, masker } : undefined),
-    sink: {
-      async accept(part) {
-        await beforeAccept?.(part);
-        for (const row of part) rows.push(row);
-      },
+  const grantOf = (keyId): IngestGrant => ({ workspace: "main", keyId, masker });
+  const sink: RowSink = {
+    async accept(part) {
+      await beforeAccept?.(part);
+      for (const row of part) rows.push(row);
     },
+  };
+  const ingest = createIngest({
+    authenticate: (key) => (key.startsWith(KEY) ? grantOf(key) : undefined),
+    sink,
     logger: { warn: (...line) => logged.push(line), error: (...line) => logged.push(line) },
     onRefused: (reason, count) => refused.push([reason, count]),
     ...options,

@@ -26,8 +26,8 @@ export class Forwarder {
   private readonly queues: Record<Signal, Row[]> = { traces: [], logs: [] };
   private readonly draining = new Map<Signal, Promise<void>>();
   private readonly stop = new AbortController();
+  private readonly quietUntilMs = new Map<string, number>();
   private queuedBytes = 0;
-  private quietUntilMs = 0;
 
   constructor(options: ForwardOptions, logger: IngestLogger) {
     const url = URL.canParse(options.url) ? new URL(options.url) : undefined;
@@ -138,8 +138,8 @@ export class Forwarder {
   }
 
   private warn(details: object, message: string): void {
-    if (performance.now() < this.quietUntilMs) return;
-    this.quietUntilMs = performance.now() + WARNING_INTERVAL_MS;
+    if (performance.now() < (this.quietUntilMs.get(message) ?? 0)) return;
+    this.quietUntilMs.set(message, performance.now() + WARNING_INTERVAL_MS);
     this.logger.warn(details, message);
   }
 }
