@@ -1,9 +1,11 @@
-import { FIELD_LIST, type Row, SPAN_KINDS } from "@tooltrail/record";
+import { type AttributeField, FIELD_LIST, type Row, SPAN_KINDS } from "@tooltrail/record";
 import { type Signal, STATUS_ERROR, type Value } from "@tooltrail/record/otlp";
 import {
   type Attributes,
+  createFieldWriters,
   ENVELOPE_TAG,
   encodeExportRequest,
+  type FieldWriter,
   LOG_TAG,
   ProtoWriter,
   SPAN_TAG,
@@ -18,27 +20,46 @@ const LINK_TAG = { link: 106, traceId: 10, spanId: 18 } as const;
 
 const NOT_FAILED = new Set<Row["outcome"]>(["", "ok", "input_required", "task", "unknown"]);
 
+const RESOURCE_FIELDS = FIELD_LIST.flatMap(([name, { resourceAttribute }]) =>
+  resourceAttribute ? [[name, resourceAttribute] as const] : [],
+);
+const writeSpanFields = fieldsWriter(SPAN_TAG.attribute);
+const writeLogFields = fieldsWriter(LOG_TAG.attribute);
+
 export function signalOf(row: Row): Signal {
   return row.kind === "call" || row.kind === "span" ? "traces" : "logs";
 }
 
 /** An export request of rows of one signal. It is made from the rows alone, so it holds nothing unmasked. */
 export function encodeRows(rows: Row[]): Buffer {
-  const groups = new Map<string, { resource: Attributes; scope: string; items: Buffer[] }>();
-  const writer = new ProtoWriter();
+  const groups = new Map<string, { resource: Attributes; scope: string; items: ProtoWriter }>();
   for (const row of rows) {
-    const stored: Record<string, Value> = JSON.parse(row.attributes || "{}");
+    const stored: OtelParts & Record<string, Value> = row.attributes === "" ? {} : JSON.parse(row.attributes);
     const {
       [OTEL.resource]: otherResource,
       [OTEL.scope]: scope = "tooltrail",
       [OTEL.events]: events,
       [OTEL.links]: links,
       ...others
-    } = (row.producer ? {} : stored) as OtelParts & Record<string, Value>;
-    const resource = { ...flatten(otherResource), ...mappedFields(row, "resourceAttribute") };
-    const attributes = { ...flatten(row.producer ? stored : others), ...mappedFields(row, "attribute") };
+    }: typeof stored = row.producer === "" ? stored : {};
 
-    writer.length = 0;
+    const key = JSON.stringify([scope, otherResource, RESOURCE_FIELDS.map(([name]) => row[name])]);
+    let group = groups.get(key);
+    if (!group) {
+      const mapped = RESOURCE_FIELDS.filter(([name]) => row[name] !== "").map(([name, attribute]) => [
+        attribute,
+        row[name],
+      ]);
+      group = {
+        resource: { ...flatten(otherResource), ...Object.fromEntries(mapped) },
+        scope,
+        items: new ProtoWriter(),
+      };
+      groups.set(key, group);
+    }
+
+    const writer = group.items;
+    const attributes = flatten(row.producer === "" ? others : stored);
     const start = writer.begin(ENVELOPE_TAG.item);
     if (signalOf(row) === "logs") writeLog(writer, row, attributes);
     else {
@@ -46,28 +67,20 @@ export function encodeRows(rows: Row[]): Buffer {
       writeEventsAndLinks(writer, row, events, links);
     }
     writer.end(start);
-
-    const key = JSON.stringify([resource, scope]);
-    const group = groups.get(key) ?? { resource, scope, items: [] };
-    groups.set(key, group);
-    group.items.push(writer.copy());
   }
   // Protobuf messages merge when they are joined.
   return Buffer.concat(
-    [...groups.values()].map(({ resource, scope, items }) => encodeExportRequest(resource, scope, items)),
+    [...groups.values()].map(({ resource, scope, items }) =>
+      encodeExportRequest(resource, scope, [items.copy()]),
+    ),
   );
 }
 
-function mappedFields(row: Row, carrier: "attribute" | "resourceAttribute"): Attributes {
-  const attributes: Attributes = {};
-  for (const [name, field] of FIELD_LIST) {
-    const key = field[carrier];
-    const value = row[name];
-    if (key && (typeof value === "object" ? value.length > 0 : value)) attributes[key] = value;
-  }
-  if (carrier === "attribute" && row.method === "tools/call")
-    attributes["gen_ai.operation.name"] = "execute_tool";
-  return attributes;
+function fieldsWriter(tag: number): (writer: ProtoWriter, row: Row) => void {
+  const fields = Object.entries(createFieldWriters(tag)) as [AttributeField, FieldWriter<AttributeField>][];
+  return (writer, row) => {
+    for (const [name, field] of fields) field.write(writer, row[name]);
+  };
 }
 
 /** Many backends take no nested attributes, so those travel as JSON text. */
@@ -89,7 +102,9 @@ function writeSpan(writer: ProtoWriter, row: Row, attributes: Attributes): void 
   writer.number(SPAN_TAG.kind, SPAN_KINDS.indexOf(row.spanKind));
   writer.time(SPAN_TAG.startTime, row.startedAt);
   writer.time(SPAN_TAG.endTime, row.startedAt + row.durationUs);
+  if (row.method === "tools/call") attributes["gen_ai.operation.name"] = "execute_tool";
   writeAttributes(writer, SPAN_TAG.attribute, attributes);
+  writeSpanFields(writer, row);
   const status = writer.begin(SPAN_TAG.status);
   if (row.message) writer.string(STATUS_TAG.message, row.message);
   if (!NOT_FAILED.has(row.outcome)) writer.number(STATUS_TAG.code, STATUS_ERROR);
@@ -122,6 +137,7 @@ function writeLog(writer: ProtoWriter, row: Row, attributes: Attributes): void {
   writer.number(LOG_TAG.severity, row.severity);
   if (row.message) writeValue(writer, LOG_TAG.body, row.message);
   writeAttributes(writer, LOG_TAG.attribute, attributes);
+  writeLogFields(writer, row);
   writer.hex(LOG_TAG.traceId, row.traceId);
   writer.hex(LOG_TAG.spanId, row.spanId);
   if (row.name) writer.string(LOG_TAG.eventName, row.name);
