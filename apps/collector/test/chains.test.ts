@@ -91,20 +91,19 @@ test("the rounds of a call are one call under its first ids, with the children o
   }
 });
 
-test("a chain past the cap gives its oldest rows and says so", async () => {
-  const [trail, traceId, start] = [producer(), hex(16), nowUs()];
-  const spans = Array.from({ length: MAX_CHAIN_ROWS + 1 }, (_, at) =>
+test("a chain past the cap gives its oldest rows and says so, and the list still has its calls", async () => {
+  const [trail, traceId, start] = [producer({ inferredChainId: hex(16) }), hex(16), nowUs()];
+  const spans = Array.from({ length: MAX_CHAIN_ROWS }, (_, at) =>
     trail.span({ traceId, startedAt: start + at }),
   );
   for (let from = 0; from < MAX_CHAIN_ROWS; from += 10_000) await api.send(spans.slice(from, from + 10_000));
   expect((await api.json(`/api/v1/chains/${traceId}`)).truncated).toBe(false);
-  await api.send(spans.slice(-1));
+
+  const beyond = trail.call({ startedAt: start + MAX_CHAIN_ROWS });
+  await api.send([beyond]);
   const chain = await api.json(`/api/v1/chains/${traceId}`);
-  expect([chain.truncated, chain.spans.length, chain.spans[0].spanId]).toEqual([
-    true,
-    MAX_CHAIN_ROWS,
-    spans[0].spanId,
-  ]);
+  expect([chain.truncated, chain.spans.length, chain.calls]).toEqual([true, MAX_CHAIN_ROWS, []]);
+  expect(await api.calls(`chainId=${traceId}`)).toMatchObject([{ id: idOf(beyond) }]);
 });
 
 test("payloads too large for one answer cost a chain its payloads, not its calls", async () => {

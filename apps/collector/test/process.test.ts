@@ -13,12 +13,11 @@ import { hex, nowUs, producer, row } from "./support/rows.ts";
 const folder = scratchFolders();
 const bundle = folder();
 const running = [];
-const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
 beforeAll(async () => {
-  symlinkSync(here("../../../node_modules"), join(bundle, "node_modules"));
+  symlinkSync(fileURLToPath(new URL("../../../node_modules", import.meta.url)), join(bundle, "node_modules"));
   await build({
-    input: here("support/child.ts"),
+    input: fileURLToPath(new URL("./support/child.ts", import.meta.url)),
     platform: "node",
     external: [/^chdb/],
     logLevel: "silent",

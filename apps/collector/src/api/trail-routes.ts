@@ -9,7 +9,7 @@ import {
 } from "@tooltrail/record/api";
 import { z } from "zod";
 import { getCall, listCalls } from "../query/calls.ts";
-import { getChain, tracesOfChain } from "../query/chain.ts";
+import { extentOfChain, getChain } from "../query/chain.ts";
 import { listEvents } from "../query/events.ts";
 import type { CallFilter } from "../store/call-filter.ts";
 import { findMaskKeyIds } from "../store/calls.ts";
@@ -40,7 +40,7 @@ export function trailRoutes(trail: Trail): Route[] {
       from,
       to,
       fields,
-      chainTraces: chainId === undefined ? undefined : await tracesOfChain(scope, chainId),
+      chain: chainId === undefined ? undefined : await extentOfChain(scope, chainId),
       search: q ? { text: q, tokens: trail.masker.searchTokens(q) } : undefined,
     };
   }

@@ -1,5 +1,6 @@
 import { formatCallId, type Row } from "@tooltrail/record";
 import type { Chain } from "@tooltrail/record/api";
+import type { ChainExtent } from "../store/call-filter.ts";
 import { callKeyOf } from "../store/call-key.ts";
 import { type ChainReach, readChainRows } from "../store/chains.ts";
 import { type Selection, selecting, WITH_PAYLOADS, WITHOUT_PAYLOADS } from "../store/columns.ts";
@@ -25,9 +26,9 @@ interface Gathered {
   truncated: boolean;
 }
 
-export async function tracesOfChain(scope: Scope, id: string): Promise<string[]> {
-  const { rows } = await gather(scope, id, OUTLINE);
-  return [...new Set(rows.map((row) => row.traceId))].filter((traceId) => traceId !== "");
+export async function extentOfChain(scope: Scope, id: string): Promise<ChainExtent> {
+  const { rows, inferredChainId } = await gather(scope, id, OUTLINE);
+  return { traceIds: rows.map((row) => row.traceId).filter((traceId) => traceId !== ""), inferredChainId };
 }
 
 export async function getChain(scope: Scope, id: string): Promise<Chain | undefined> {

@@ -17,10 +17,15 @@ export interface TimeRange {
   to?: number | undefined;
 }
 
+/** A chain is these traces, and every trace that has a row with the inferred id. */
+export interface ChainExtent {
+  traceIds: readonly string[];
+  inferredChainId: string | undefined;
+}
+
 export interface CallFilter extends TimeRange {
   fields: Partial<Record<FilterField, readonly string[] | undefined>>;
-  /** The traces of the chain that was asked for. */
-  chainTraces?: readonly string[] | undefined;
+  chain?: ChainExtent | undefined;
   search?: { text: string; tokens: readonly string[] } | undefined;
 }
 
@@ -54,11 +59,20 @@ export function shownValue(scope: Scope, name: FilterField): Sql {
 }
 
 /** Whether one row satisfies all of the filter but its time range. */
-export function matching(scope: Scope, { fields, chainTraces, search }: CallFilter): Sql {
+export function matching(scope: Scope, { fields, chain, search }: CallFilter): Sql {
   return allOf(
     ...FILTER_FIELDS.map((name) => fields[name] !== undefined && fieldIs(scope, name, fields[name])),
-    chainTraces !== undefined && idIn("traceId", chainTraces),
+    chain !== undefined && inChain(scope, chain),
     search !== undefined && found(search.text, search.tokens),
+  );
+}
+
+function inChain(scope: Scope, { traceIds, inferredChainId }: ChainExtent): Sql {
+  return anyOf(
+    idIn("traceId", traceIds),
+    inferredChainId !== undefined &&
+      sql`traceId IN (
+        SELECT traceId FROM ${TABLE} WHERE ${inScope(scope)} AND ${idIn("inferredChainId", [inferredChainId])})`,
   );
 }
 
