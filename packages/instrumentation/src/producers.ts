@@ -18,24 +18,22 @@ const EXIT_TIMEOUT_MS = 1_000;
 /** Trails with the same settings share one, so that making a trail for each request leaks nothing. */
 const journals = new Map<string, Journal>();
 
-function endRecording(): void {
-  settleFinishedTasks();
-  inFlight.interruptAll();
+function endRecording(exitCode: unknown): void {
+  safely(settleFinishedTasks);
+  safely(() => inFlight.interruptAll());
+  for (const journal of journals.values())
+    safely(() => journal.signOff({ "process.exit.code": Number(exitCode) || 0 }));
 }
 
 // No signal is handled, since that would change how the host dies. The journal covers such deaths.
 function watchForExit(): void {
-  process.on("beforeExit", () => {
-    safely(endRecording);
-    for (const journal of journals.values())
-      if (!journal.hasSignedOff) void journal.shutdown(EXIT_TIMEOUT_MS);
+  process.on("beforeExit", (exitCode) => {
+    // Shipping wakes the event loop, so this runs again afterwards and must then find nothing to do.
+    const unfinished = [...journals.values()].filter((journal) => !journal.hasSignedOff);
+    endRecording(exitCode);
+    for (const journal of unfinished) void journal.shutdown(EXIT_TIMEOUT_MS);
   });
-  process.on("exit", (code) =>
-    safely(() => {
-      endRecording();
-      for (const journal of journals.values()) journal.signOff({ "process.exit.code": Number(code) || 0 });
-    }),
-  );
+  process.on("exit", endRecording);
 }
 
 export function openJournal(stateFolder: string, masker: Masker, options: TrailOptions): Journal {

@@ -11,6 +11,9 @@ interface Answer {
   headers: IncomingHttpHeaders;
 }
 
+/** Larger than any record, and within what the collector takes. */
+export const MAX_REQUEST_BYTES = 4_000_000;
+
 const SCOPE = "@tooltrail/instrumentation";
 const CONNECT_TIMEOUT_MS = 2_000;
 const ANSWER_TIMEOUT_MS = 15_000;
@@ -30,21 +33,20 @@ export class Courier {
   /** Resolves once the collector has the items for good, and otherwise throws DeliveryError. */
   async deliver(signal: Signal, resource: Attributes, items: readonly Buffer[]): Promise<void> {
     if (items.length === 0) return;
+    if (items.length > 1 && items.reduce((bytes, item) => bytes + item.length, 0) > MAX_REQUEST_BYTES) {
+      return this.#deliverInHalves(signal, resource, items);
+    }
     const endpoint = await this.connect();
     const answer = await this.#post(endpoint, signal, encodeExportRequest(resource, SCOPE, items));
     if (answer.status !== 400 && answer.status !== 413) return this.#expectReceipt(endpoint, answer);
 
     // If an empty request is welcome the fault is in this one, and halving it finds the record.
     await this.#probe(endpoint);
-    if (items.length === 1) {
-      warnOnce(
-        "record-refused",
-        `${endpoint.url} refused a record (status ${answer.status}), which will show as a gap. If a proxy stands before the collector, let it pass 4 MB.`,
-      );
-      return;
-    }
-    await this.deliver(signal, resource, items.slice(0, items.length >> 1));
-    await this.deliver(signal, resource, items.slice(items.length >> 1));
+    if (items.length > 1) return this.#deliverInHalves(signal, resource, items);
+    warnOnce(
+      "record-refused",
+      `${endpoint.url} refused a record (status ${answer.status}), which will show as a gap. If a proxy stands before the collector, let it pass 4 MB.`,
+    );
   }
 
   /** Makes sure that a collector is there before any record is sent to its address. */
@@ -58,6 +60,11 @@ export class Courier {
   close(): void {
     this.#request?.destroy();
     this.#agent?.destroy();
+  }
+
+  async #deliverInHalves(signal: Signal, resource: Attributes, items: readonly Buffer[]): Promise<void> {
+    await this.deliver(signal, resource, items.slice(0, items.length >> 1));
+    await this.deliver(signal, resource, items.slice(items.length >> 1));
   }
 
   async #probe(endpoint: Endpoint): Promise<void> {

@@ -21,13 +21,6 @@ export type FrameType = (typeof FRAME)[keyof typeof FRAME];
 export const FRAME_HEAD_BYTES = 17;
 const JOURNAL_VERSION = 1;
 
-export interface Frame {
-  type: number;
-  seq: number;
-  call: number;
-  payload: Buffer;
-}
-
 /** Fills in the head of the frame that `writer` holds. */
 export function sealFrame(writer: ProtoWriter, type: FrameType, seq: number, call: number): void {
   const { buffer } = writer;
@@ -37,22 +30,41 @@ export function sealFrame(writer: ProtoWriter, type: FrameType, seq: number, cal
   buffer.writeUIntLE(call, 11, 6);
 }
 
-/** The whole frames at the start of `bytes`. What follows them is cut off or torn. */
-export function parseFrames(bytes: Buffer): { frames: Frame[]; wholeBytes: number } {
-  const frames: Frame[] = [];
-  let at = 0;
-  while (at + FRAME_HEAD_BYTES <= bytes.length) {
-    const length = bytes.readUInt32LE(at);
-    if (length < FRAME_HEAD_BYTES || at + length > bytes.length) break;
-    frames.push({
-      type: bytes.readUInt8(at + 4),
-      seq: bytes.readUIntLE(at + 5, 6),
-      call: bytes.readUIntLE(at + 11, 6),
-      payload: bytes.subarray(at + FRAME_HEAD_BYTES, at + length),
-    });
-    at += length;
+/** Steps through the whole frames at the start of a buffer. What follows them is cut off or torn. */
+export class FrameReader {
+  /** Where the present frame ends. */
+  end = 0;
+  readonly #bytes: Buffer;
+  #start = 0;
+
+  constructor(bytes: Buffer) {
+    this.#bytes = bytes;
   }
-  return { frames, wholeBytes: at };
+
+  next(): boolean {
+    const left = this.#bytes.length - this.end;
+    const length = left < FRAME_HEAD_BYTES ? 0 : this.#bytes.readUInt32LE(this.end);
+    if (length < FRAME_HEAD_BYTES || length > left) return false;
+    this.#start = this.end;
+    this.end += length;
+    return true;
+  }
+
+  get type(): number {
+    return this.#bytes.readUInt8(this.#start + 4);
+  }
+
+  get seq(): number {
+    return this.#bytes.readUIntLE(this.#start + 5, 6);
+  }
+
+  get call(): number {
+    return this.#bytes.readUIntLE(this.#start + 11, 6);
+  }
+
+  get payload(): Buffer {
+    return this.#bytes.subarray(this.#start + FRAME_HEAD_BYTES, this.end);
+  }
 }
 
 export function headerFrame(resource: Attributes, lastSeq: number): Buffer {
@@ -64,8 +76,9 @@ export function headerFrame(resource: Attributes, lastSeq: number): Buffer {
 }
 
 /** The resource in a segment's first frame; "newer" if a later release wrote it. */
-export function parseHeader(frame: Frame | undefined): Attributes | "newer" | undefined {
-  if (frame?.type !== FRAME.header) return undefined;
+export function parseHeader(segmentStart: Buffer): Attributes | "newer" | undefined {
+  const frame = new FrameReader(segmentStart);
+  if (!frame.next() || frame.type !== FRAME.header) return undefined;
   const { version, resource } = objectOf(parseJson(frame.payload.toString()));
   if (typeof version !== "number") return undefined;
   if (version > JOURNAL_VERSION) return "newer";

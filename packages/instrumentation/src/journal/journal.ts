@@ -22,6 +22,8 @@ import { Spool } from "./spool.ts";
 
 const IDLE_HEARTBEAT_INTERVAL_MS = 10 * HEARTBEAT_INTERVAL_MS;
 const SHUTDOWN_TIMEOUT_MS = 3_000;
+const CALL_FRAME_BYTES = 2048;
+const MAX_SPARE_WRITERS = 64;
 
 export interface JournalOptions {
   destination: Destination;
@@ -30,7 +32,8 @@ export interface JournalOptions {
 }
 
 interface BegunCall {
-  frame: Buffer;
+  /** Holds the call's `begun` frame, until its last row is written over the end of it. */
+  writer: ProtoWriter;
   /** How much of the frame the call's later rows share. */
   startBytes: number;
   onDisk: boolean;
@@ -41,6 +44,7 @@ export class Journal implements RecordStore {
   readonly producer = randomHex(12);
   readonly #writer = new ProtoWriter();
   readonly #begun = new Map<number, BegunCall>();
+  readonly #spareWriters: ProtoWriter[] = [];
   readonly #spool: Spool;
   readonly #shipper: Shipper;
   #lastSeq = 0;
@@ -56,7 +60,7 @@ export class Journal implements RecordStore {
     const opening = (): Buffer =>
       Buffer.concat([
         headerFrame(resource, this.#lastSeq),
-        ...Array.from(this.#begun.values(), (call) => call.frame),
+        ...Array.from(this.#begun.values(), ({ writer }) => writer.buffer.subarray(0, writer.length)),
       ]);
     this.#spool = new Spool({ destination, producer: this.producer, maxBytes, opening });
     this.#shipper = new Shipper(destination, this.#spool, resource);
@@ -71,31 +75,35 @@ export class Journal implements RecordStore {
   }
 
   begin(record: CallRecord): boolean {
-    const writer = this.#writer;
-    const earlier = this.#begun.get(record.call);
-    this.#startCall(record, earlier);
-    const startBytes = writer.length;
+    const begun = this.#begun.get(record.call) ?? this.#open(record);
+    const { writer } = begun;
+    writer.length = begun.startBytes;
     encodeCallEnd(writer, record, "interrupted", interruptedNumbering(record.call));
     sealFrame(writer, FRAME.begun, 0, record.call);
-    const onDisk = this.#spool.appendToDisk(writer.buffer, writer.length, earlier?.onDisk === true);
-    this.#begun.set(record.call, { frame: writer.copy(), startBytes, onDisk });
+    this.#begun.set(record.call, begun);
+    const onDisk = this.#spool.appendToDisk(writer.buffer, writer.length, begun.onDisk);
+    begun.onDisk ||= onDisk;
     this.#resume();
     return onDisk;
   }
 
   call(record: CallRecord): void {
-    const begun = this.#begun.get(record.call);
     const ends = record.outcome !== "running";
-    this.#startCall(record, begun);
-    encodeCallEnd(this.#writer, record, record.outcome, this.#nextNumber());
-    this.#append(FRAME.span, ends ? record.call : 0, begun?.onDisk === true);
-    if (ends) this.#begun.delete(record.call);
+    const begun = ends ? this.#begun.get(record.call) : undefined;
+    const writer = begun?.writer ?? this.#writer;
+    if (begun) writer.length = begun.startBytes;
+    else encodeCallStart(writer, record);
+    encodeCallEnd(writer, record, record.outcome, this.#nextNumber());
+    this.#append(writer, FRAME.span, ends ? record.call : 0, begun?.onDisk === true);
+    if (!begun) return;
+    this.#begun.delete(record.call);
+    if (this.#spareWriters.length < MAX_SPARE_WRITERS) this.#spareWriters.push(writer);
   }
 
   span(record: SpanRecord): void {
     encodeSpanStart(this.#writer, record);
     encodeSpanEnd(this.#writer, record, record.outcome, this.#nextNumber());
-    this.#append(FRAME.span, 0, false);
+    this.#append(this.#writer, FRAME.span, 0, false);
   }
 
   note(note: Note): void {
@@ -134,24 +142,19 @@ export class Journal implements RecordStore {
     return { seq: this.#lastSeq + 1, recovered: false };
   }
 
-  #startCall(record: CallRecord, begun: BegunCall | undefined): void {
-    if (!begun) {
-      encodeCallStart(this.#writer, record);
-      return;
-    }
-    this.#writer.length = 0;
-    this.#writer.raw(begun.frame);
-    this.#writer.length = begun.startBytes;
+  #open(record: CallRecord): BegunCall {
+    const writer = this.#spareWriters.pop() ?? new ProtoWriter(CALL_FRAME_BYTES);
+    encodeCallStart(writer, record);
+    return { writer, startBytes: writer.length, onDisk: false };
   }
 
   #note(note: Note, type: FrameType, essential: boolean): void {
     encodeNote(this.#writer, note, this.#nextNumber());
-    this.#append(type, 0, essential);
+    this.#append(this.#writer, type, 0, essential);
   }
 
   /** A dropped record keeps its number, so the collector sees the gap even if word of it is lost. */
-  #append(type: FrameType, endsCall: number, essential: boolean): void {
-    const writer = this.#writer;
+  #append(writer: ProtoWriter, type: FrameType, endsCall: number, essential: boolean): void {
     const seq = this.#lastSeq + 1;
     sealFrame(writer, type, seq, endsCall);
     const kept = this.#spool.append(writer.buffer, writer.length, essential);

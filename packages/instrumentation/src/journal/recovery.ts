@@ -7,7 +7,7 @@ import { errorCode, warnOnce } from "../warn.ts";
 import type { Courier } from "./courier.ts";
 import type { Destination } from "./destination.ts";
 import { encodeNote, lostNumbering } from "./encode.ts";
-import { FRAME, FRAME_HEAD_BYTES, type Frame, parseFrames, parseHeader } from "./frames.ts";
+import { FRAME, FRAME_HEAD_BYTES, FrameReader, parseHeader } from "./frames.ts";
 import { isOwnerGone, RELEASED, thisOwner } from "./owner.ts";
 import { FileSegment, SEGMENT_SUFFIX } from "./segments.ts";
 import { shipSegment } from "./ship-segment.ts";
@@ -49,7 +49,7 @@ async function shipProducer(folder: string, courier: Courier): Promise<boolean> 
   const readable: { segment: FileSegment; resource: Attributes }[] = [];
   for (const name of (await readdir(folder)).filter((file) => file.endsWith(SEGMENT_SUFFIX)).sort()) {
     const segment = FileSegment.existing(join(folder, name));
-    const resource = parseHeader(parseFrames(segment.read(0, MAX_HEADER_BYTES)).frames[0]);
+    const resource = parseHeader(segment.read(0, MAX_HEADER_BYTES));
     if (resource === "newer") {
       warnOnce("newer-journal", `${folder} was written by a newer Tooltrail. Upgrade to have it shipped.`);
       return false;
@@ -61,23 +61,25 @@ async function shipProducer(folder: string, courier: Courier): Promise<boolean> 
   for (const { segment, resource } of readable) {
     await shipSegment(segment, resource, courier);
     // Each segment begins with the calls then open, so the last alone tells how things ended.
-    if (segment === last?.segment)
-      await shipEnding(parseFrames(segment.read(0, segment.bytes)).frames, resource, courier);
+    if (segment === last?.segment) await shipEnding(segment, resource, courier);
     segment.remove();
   }
   return true;
 }
 
-async function shipEnding(frames: readonly Frame[], resource: Attributes, courier: Courier): Promise<void> {
+async function shipEnding(segment: FileSegment, resource: Attributes, courier: Courier): Promise<void> {
   const unfinished = new Map<number, Buffer>();
+  const frame = new FrameReader(segment.read(0, segment.bytes));
   let lastSeq = 0;
-  for (const { type, seq, call, payload } of frames) {
-    if (type === FRAME.begun) unfinished.set(call, payload);
-    else if (type === FRAME.span) unfinished.delete(call);
-    lastSeq = Math.max(lastSeq, seq);
+  let signedOff = false;
+  while (frame.next()) {
+    if (frame.type === FRAME.begun) unfinished.set(frame.call, frame.payload);
+    else if (frame.type === FRAME.span) unfinished.delete(frame.call);
+    lastSeq = Math.max(lastSeq, frame.seq);
+    signedOff = frame.type === FRAME.exit;
   }
   await courier.deliver("traces", resource, [...unfinished.values()]);
-  if (frames.at(-1)?.type === FRAME.exit) return;
+  if (signedOff) return;
 
   const writer = new ProtoWriter();
   encodeNote(
