@@ -6,6 +6,7 @@ import { Access } from "./access/access.ts";
 import { createApi } from "./api/index.ts";
 import type { Trail } from "./api/trail-routes.ts";
 import { createIngest } from "./ingest/index.ts";
+import type { CollectorOptions } from "./options.ts";
 import { createApp } from "./server/app.ts";
 import { serveDashboard } from "./server/dashboard.ts";
 import { listen } from "./server/listen.ts";
@@ -14,22 +15,6 @@ import { openDataFolder } from "./store/data-folder.ts";
 import { ShardStore } from "./store/shard.ts";
 import { Appender } from "./writer/appender.ts";
 import { WriteQueue } from "./writer/write-queue.ts";
-
-export interface CollectorOptions {
-  dataDir: string;
-  /** 0 for any free port. */
-  port: number;
-  /** 127.0.0.1 by default. */
-  host?: string | undefined;
-  adminToken: string;
-  /** As made by `formatIngestKey`. Its workspace is the one that the API reads. */
-  ingestKey: string;
-  maskKey: string;
-  /** The dashboard's static export. Without it only the API is served. */
-  dashboardDir?: string | undefined;
-  demo?: boolean | undefined;
-  logLevel?: string | undefined;
-}
 
 export interface Collector {
   url: string;
@@ -98,8 +83,8 @@ function checkSecrets(options: CollectorOptions): {
   workspace: string;
   masker: Masker;
 } {
-  const adminToken = options.adminToken.trim();
-  const ingestKey = options.ingestKey.trim();
+  const adminToken = (options.adminToken ?? "").trim();
+  const ingestKey = (options.ingestKey ?? "").trim();
   const workspace = workspaceOfIngestKey(ingestKey);
   if (workspace === undefined)
     throw new StartupError("The ingest key is malformed. Give one of the form tti_WORKSPACE_SECRET.");
@@ -109,7 +94,7 @@ function checkSecrets(options: CollectorOptions): {
     );
   }
   try {
-    return { adminToken, ingestKey, workspace, masker: createMasker({ key: options.maskKey }) };
+    return { adminToken, ingestKey, workspace, masker: createMasker({ key: options.maskKey ?? "" }) };
   } catch (cause) {
     throw cause instanceof MaskingConfigError ? new StartupError(cause.message, { cause }) : cause;
   }
