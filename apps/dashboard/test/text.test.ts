@@ -6,7 +6,7 @@ import { codeInPasted } from "../src/shell/sign-in-code.ts";
 import { formatDuration, parseTimeMs, parseWallClock, wallClock } from "../src/text/format.ts";
 import { jsonTokens } from "../src/text/json.ts";
 import { revealInvisible, segmentsOf } from "../src/text/segments.ts";
-import { decidingView, decisionTerm, endsOf } from "../src/text/wording.ts";
+import { decidingView, decisionTerm, durationOf, endsOf } from "../src/text/wording.ts";
 import { call, clientView, T0, view } from "./fixtures.ts";
 
 const TOKEN = "0123456789ab";
@@ -117,4 +117,13 @@ it("shows the check that a proxy made where the receiver made none", () => {
   const otherViews = [clientView("c"), view("p", { side: "proxy", decision })];
   expect(decidingView(call("s", { otherViews })).side).toBe("proxy");
   expect(decidingView(call("s", { otherViews, decision })).side).toBe("server");
+});
+
+it("gives no exact duration for a call that nobody saw end", () => {
+  const views = [
+    view("s"),
+    view("s", { outcome: "running" }),
+    view("s", { outcome: "interrupted", durationMs: 0 }),
+  ];
+  expect(views.map(durationOf)).toEqual(["100 ms", "≥ 100 ms", "unknown"]);
 });

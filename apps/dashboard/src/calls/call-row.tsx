@@ -2,8 +2,8 @@ import type { Call } from "@tooltrail/record/api";
 import Link from "next/link";
 import { memo, type ReactNode, useEffect, useRef } from "react";
 import { chainHref } from "../links.ts";
-import { formatDay, formatDuration, wallClock, type Zone, zoneLabel } from "../text/format.ts";
-import { callerOf, decidingView, endsOf, subjectOf } from "../text/wording.ts";
+import { formatDay, wallClock, type Zone, zoneLabel } from "../text/format.ts";
+import { callerOf, decidingView, durationOf, endsOf, subjectOf } from "../text/wording.ts";
 import { AssuranceBadge, DecisionBadge, Dissent, OutcomeBadge, Tag } from "../ui/badges.tsx";
 import { Name } from "../ui/recorded.tsx";
 import styles from "./call-list.module.css";
@@ -40,7 +40,6 @@ export const CallRow = memo(function CallRow({ call, zone, current }: CallRowPro
   const subject = subjectOf(call);
   const caller = callerOf(call);
   const { decision } = decidingView(call);
-  const unfinished = call.outcome === "running" || call.outcome === "unknown";
   return (
     <Link
       ref={link}
@@ -80,10 +79,7 @@ export const CallRow = memo(function CallRow({ call, zone, current }: CallRowPro
         <DecisionBadge decision={decision} />
         {decision.rule && <Name text={decision.rule} className="muted" />}
       </span>
-      <span className={styles.duration}>
-        {unfinished && "≥ "}
-        {formatDuration(call.durationMs)}
-      </span>
+      <span className={styles.duration}>{durationOf(call)}</span>
     </Link>
   );
 });

@@ -42,6 +42,7 @@ export function FacetPanel({
   return (
     <aside aria-label="Filters" className={styles.panel}>
       {shared.error && <Notice tone="bad">The counts could not be loaded.</Notice>}
+      <p className={styles.hint}>Matches what either side recorded</p>
       {FACETS.map((field) => (
         <fieldset key={field}>
           <legend>
@@ -77,7 +78,8 @@ function FacetValues({ filters, change, field, live, shared }: FacetValuesProps)
 
   const counts = new Map(counted?.map(({ value, count }) => [value, count]));
   const all = [...new Set([...counts.keys(), ...selected])];
-  const shown = all.filter((value, index) => unfolded || index < FOLDED_VALUES || selected.includes(value));
+  const folded = !unfolded && all.length > FOLDED_VALUES + 2;
+  const shown = all.filter((value, index) => !folded || index < FOLDED_VALUES || selected.includes(value));
   return (
     <>
       {shown.map((value) => {

@@ -25,7 +25,14 @@ interface ChainHeaderProps {
 export function ChainHeader({ chain, tree, onSelect, children }: ChainHeaderProps): ReactNode {
   const { rows, firstFailure } = tree;
   const calls = rows.filter((node) => node.kind === "call");
-  const lead = calls.find(({ call }) => call.tool) ?? calls[0];
+  const outermost = calls.filter(({ call, depth }) => call.tool && depth === calls[0]?.depth);
+  const lead =
+    outermost.find(({ call }) => call.identity.assurance === "verified") ?? outermost[0] ?? calls[0];
+  const otherCallers =
+    new Set(calls.map(({ call }) => `${callerOf(call)} ${call.identity.assurance}`)).size - 1;
+  // An agent's own span above all the calls names the task.
+  const roots = rows.filter((node) => node.depth === 0 && node.kind !== "log");
+  const named = roots.length === 1 ? roots[0] : (lead ?? roots[0]);
   const caller = lead && callerOf(lead.call);
   const traces = chain.inferred ? new Set(chain.calls.map((call) => call.traceId)).size : 1;
   const counts = Object.entries({ call: chain.calls, span: chain.spans, log: chain.logs })
@@ -36,11 +43,14 @@ export function ChainHeader({ chain, tree, onSelect, children }: ChainHeaderProp
     <div className={styles.header}>
       <div className={styles.title}>
         <h1>
-          <span className="muted">Chain</span> {lead && <Name text={titleOf(lead)} />}
+          <span className="muted">Chain</span> {named && <Name text={titleOf(named)} />}
         </h1>
         {lead && caller && (
           <p>
             <Name text={`by ${caller}`} /> <AssuranceBadge assurance={lead.call.identity.assurance} />
+            {otherCallers > 0 && (
+              <span className={styles.others}>+{formatCount(otherCallers, "other caller")}</span>
+            )}
           </p>
         )}
         {firstFailure && (

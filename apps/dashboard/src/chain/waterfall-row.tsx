@@ -1,7 +1,15 @@
 import type { Call, ChainSpan } from "@tooltrail/record/api";
 import type { CSSProperties, ReactNode } from "react";
 import { formatDuration } from "../text/format.ts";
-import { decidingView, hopOf, OUTCOME_TERMS, subjectOf, type Tone } from "../text/wording.ts";
+import {
+  decidingView,
+  durationOf,
+  hopOf,
+  isUnfinished,
+  OUTCOME_TERMS,
+  subjectOf,
+  type Tone,
+} from "../text/wording.ts";
 import { AssuranceBadge, DecisionBadge, Dissent, OutcomeBadge, Tag } from "../ui/badges.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Name } from "../ui/recorded.tsx";
@@ -175,7 +183,7 @@ function barTone(node: ChainNode, index: number): Tone {
 
 /** The caller's wait is drawn faintly, with the receiver's work solid inside it. */
 function Bars({ node, view }: { node: ChainNode; view: Interval }): ReactNode {
-  const unfinished = node.kind === "call" && ["running", "unknown"].includes(node.call.outcome);
+  const views = node.kind === "call" ? viewsOf(node.call) : [];
   return (
     <>
       <span className={styles.track}>
@@ -189,15 +197,15 @@ function Bars({ node, view }: { node: ChainNode; view: Interval }): ReactNode {
               className={styles.bar}
               data-tone={barTone(node, index)}
               data-outer={index < node.bars.length - 1}
-              data-unfinished={unfinished}
+              data-unfinished={views[index] && isUnfinished(views[index])}
               style={{ left: `${left}%`, width: `${percentOf(view, endOf(bar)) - left}%` }}
             />
           );
         })}
       </span>
       <span className={styles.duration}>
-        {unfinished && "≥ "}
-        {node.kind !== "log" && formatDuration(node.bars[0].durationMs)}
+        {views[0] && durationOf(views[0])}
+        {node.kind === "span" && formatDuration(node.span.durationMs)}
       </span>
     </>
   );

@@ -1,6 +1,7 @@
 /** The words and colours of the record's vocabularies, the same on every page. */
 import type { Assurance, Effect, Outcome } from "@tooltrail/record";
 import type { Call, CallView, Decision } from "@tooltrail/record/api";
+import { formatDuration } from "./format.ts";
 
 export type Tone = "plain" | "info" | "good" | "bad" | "warn" | "refused";
 
@@ -88,4 +89,14 @@ export function hopOf(call: Call): string {
 /** A proxy or the caller may have checked a call that its receiver did not. */
 export function decidingView(call: Call): CallView {
   return [...call.otherViews, call].findLast((view) => view.decision.effect !== "none") ?? call;
+}
+
+/** Nobody saw it end, so its duration is only how long it is known to have run. */
+export function isUnfinished({ outcome }: CallView): boolean {
+  return outcome === "running" || outcome === "unknown" || outcome === "interrupted";
+}
+
+export function durationOf(view: CallView): string {
+  if (!isUnfinished(view)) return formatDuration(view.durationMs);
+  return view.durationMs > 0 ? `≥ ${formatDuration(view.durationMs)}` : "unknown";
 }

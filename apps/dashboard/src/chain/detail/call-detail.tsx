@@ -1,9 +1,14 @@
 import { DETAILS } from "@tooltrail/record";
 import type { Call, CallView } from "@tooltrail/record/api";
 import type { ReactNode } from "react";
-import { formatDuration } from "../../text/format.ts";
 import { parseIfJson } from "../../text/json.ts";
-import { ASSURANCE_TERMS, decidingView, decisionTerm, OUTCOME_TERMS } from "../../text/wording.ts";
+import {
+  ASSURANCE_TERMS,
+  decidingView,
+  decisionTerm,
+  durationOf,
+  OUTCOME_TERMS,
+} from "../../text/wording.ts";
 import { AssuranceBadge, DecisionBadge, OutcomeBadge } from "../../ui/badges.tsx";
 import { JsonView } from "../../ui/code.tsx";
 import { Failure, Loading, Notice } from "../../ui/states.tsx";
@@ -53,17 +58,22 @@ export function CallDetail({ listed, tree }: { listed: Call; tree: ChainTree }):
 function OutcomeSection({ call }: { call: Call }): ReactNode {
   const dissent =
     call.disagreements.includes("outcome") && call.otherViews.find((view) => view.outcome !== call.outcome);
-  const error = call.error ?? call.otherViews.find((view) => view.error)?.error;
+  const witness = [call, ...call.otherViews].find((view) => view.error?.message);
   return (
     <Section title="Outcome" aside={<OutcomeBadge outcome={call.outcome} />}>
-      {error?.message && <Message text={error.message} failed />}
+      {witness?.error && (
+        <Message
+          text={`${witness === call ? "" : `At the ${witness.side}: `}${witness.error.message}`}
+          failed
+        />
+      )}
       {!["ok", "error", "tool_error", "denied"].includes(call.outcome) && (
         <Explanation>{OUTCOME_TERMS[call.outcome].meaning}</Explanation>
       )}
       {dissent && (
         <Notice tone="warn">
           The sides disagree. For the {dissent.side}, the outcome was{" "}
-          <b>{OUTCOME_TERMS[dissent.outcome].label}</b>. {OUTCOME_TERMS[dissent.outcome].meaning}
+          <b>{OUTCOME_TERMS[dissent.outcome].label}</b>.
         </Notice>
       )}
       <Facts>
@@ -72,7 +82,7 @@ function OutcomeSection({ call }: { call: Call }): ReactNode {
         <Fact label="Started">
           <Timestamp iso={call.startedAt} />
         </Fact>
-        <Fact label="Duration" text={`${formatDuration(call.durationMs)} at the ${call.side}`} />
+        <Fact label="Duration" text={`${durationOf(call)} at the ${call.side}`} />
       </Facts>
     </Section>
   );

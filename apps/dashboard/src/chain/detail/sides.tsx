@@ -1,7 +1,7 @@
 import type { Call } from "@tooltrail/record/api";
 import type { ReactNode } from "react";
 import { formatDuration } from "../../text/format.ts";
-import { callerOf } from "../../text/wording.ts";
+import { callerOf, durationOf } from "../../text/wording.ts";
 import { AssuranceBadge, DecisionBadge, OutcomeBadge, Tag } from "../../ui/badges.tsx";
 import { Name } from "../../ui/recorded.tsx";
 import { timeBetweenMs, viewsOf } from "../nodes.ts";
@@ -35,7 +35,7 @@ export function Sides({ call }: { call: Call }): ReactNode {
               <div className={styles.card}>
                 <p>
                   <b>{view.side}</b> <Name text={view.service ?? ""} />
-                  <span className={styles.end}>{formatDuration(view.durationMs)}</span>
+                  <span className={styles.end}>{durationOf(view)}</span>
                   <OutcomeBadge outcome={view.outcome} />
                 </p>
                 <p className="muted">
