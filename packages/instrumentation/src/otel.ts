@@ -2,6 +2,7 @@ import { createRequire, syncBuiltinESMExports } from "node:module";
 import { HttpInstrumentation } from "@opentelemetry/instrumentation-http";
 import { UndiciInstrumentation } from "@opentelemetry/instrumentation-undici";
 import { NodeSDK, type NodeSDKConfiguration, tracing } from "@opentelemetry/sdk-node";
+import { MIRROR_ATTRIBUTE } from "@tooltrail/record";
 import { JournalLogProcessor, JournalSpanProcessor } from "./outlets/journal-processors.ts";
 import { recorders } from "./trail.ts";
 import type { Trail } from "./types.ts";
@@ -36,7 +37,8 @@ export function startOpenTelemetry(
     instrumentations: [
       new HttpInstrumentation({
         requireParentforOutgoingSpans: true,
-        ignoreIncomingRequestHook: ({ headers }) => isMcpTraffic(headers),
+        // Ignoring the request would also suppress every span that its handlers make.
+        startIncomingSpanHook: ({ headers }) => (isMcpTraffic(headers) ? { [MIRROR_ATTRIBUTE]: true } : {}),
       }),
       new UndiciInstrumentation({
         requireParentforSpans: true,
