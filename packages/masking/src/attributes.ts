@@ -1,20 +1,19 @@
-/// <reference lib="es2024.string" />
 import { cached } from "./cache.ts";
 import { maskCommandLine } from "./command-line.ts";
 import { decodeFully } from "./decode.ts";
 import { looksLikeJson } from "./json.ts";
-import { NO_KEY } from "./keys.ts";
-import { DEFAULT_TEXT_CHARS, MAX_ARGUMENTS, MAX_CONTENT_CHARS, MAX_URI_CHARS } from "./limits.ts";
+import { DEFAULT_TEXT_CHARS, MAX_ARGUMENTS, MAX_CONTENT_CHARS } from "./limits.ts";
 import { maskLocation } from "./locations.ts";
 import { isMarker } from "./markers.ts";
 import type { Pass } from "./pass.ts";
+import { classOfNumber } from "./scalars.ts";
 import { maskSql } from "./sql.ts";
 import { keepText } from "./text.ts";
 import { maskJson } from "./walker.ts";
 
 type Kind =
   | "readable"
-  | "version"
+  | "machine"
   | "count"
   | "location"
   | "query"
@@ -66,12 +65,12 @@ const KINDS: [Kind, RegExp][] = [
     /^mcp\.(?:request\.argument|tool\.(?:result\.content|args|arguments|result$)|prompt\.result|response\.value|logging\.message)|^ai\.(?:prompt|response\.(?:text|object|toolCalls)|toolCall\.(?:args|result)|values?$)|^langfuse\..*(?:in|out)put$/,
   ],
   [
-    "version",
+    "machine",
     /^(?:server\.address|net\.(?:host|peer)\.name|http\.host|user_agent\.original|http\.user_agent|os\.description)$|^(?:service|os|process\.runtime|telemetry\.\w+)\.version$|header\.(?:user[-_]agent|host)$/,
   ],
   [
     "readable",
-    /^(?:service|telemetry|otel|code|os|cloud|deployment|thread|faas|webengine|process\.(?:runtime|executable)|container\.(?:id|name|image|runtime)|k8s\.\w+\.(?:name|uid))(?:\.|$)/,
+    /^(?:service|telemetry|otel|code\.(?:function|file(?:path)?|namespace|line(?:no)?|column)|os|cloud|deployment|thread|faas|webengine|process\.(?:runtime|executable)|container\.(?:id|name|image|runtime)|k8s\.\w+\.(?:name|uid))(?:\.|$)/,
   ],
   [
     "readable",
@@ -93,24 +92,26 @@ const KINDS: [Kind, RegExp][] = [
 
 const kindOf = cached((key) => KINDS.find(([, names]) => names.test(key.slice(0, 256)))?.[0] ?? "fields");
 
-/** A host, a user agent or a version: kept, with four dotted numbers in it not taken for a person's address. */
-const MACHINE_TEXT = /^(?:[\da-f.:]{1,45}|[a-z][a-z.-]{0,63})$/;
+/** A server's address or a version, which may be four numbers and is no person's address. */
+const MACHINE_NUMBERS = /^(?:\d{1,5}(?:\.\d{1,5}){3}(?::\d{1,5})?|\[?[\da-f]{0,4}(?::[\da-f]{0,4}){2,7}\]?)$/;
+const LOOPBACK = /^(?:(?:::ffff:)?127\.0\.0\.1|::1|localhost)$/;
+const SHELL_WORD = /(?:"[^"]*"?|'[^']*'?|[^\s"'])+/g;
+
+function maskQuery(pass: Pass, query: string): string {
+  return query[0] === "?" ? maskLocation(pass, query) : maskLocation(pass, `?${query}`).slice(1);
+}
 
 function maskString(pass: Pass, kind: Kind, text: string): string | undefined {
   if (isMarker(text)) return text;
   switch (kind) {
-    case "version":
-      return MACHINE_TEXT.test(text) && !/^\d{7,}$/.test(text) && pass.rules.patterns.length === 0
-        ? text
-        : keepText(pass, text, MAX_READABLE_CHARS, "name");
+    case "machine":
+      return MACHINE_NUMBERS.test(text) ? text : keepText(pass, text, MAX_READABLE_CHARS, "name");
     case "readable":
       return keepText(pass, text, MAX_READABLE_CHARS, "name");
     case "location":
-      return maskLocation(pass, text).toWellFormed();
+      return maskLocation(pass, text);
     case "query":
-      return maskLocation(pass, text[0] === "?" ? text : `?${text}`)
-        .slice(text[0] === "?" ? 0 : 1)
-        .toWellFormed();
+      return maskQuery(pass, text);
     case "sql":
       return looksLikeJson(text) ? undefined : maskSql(pass, text);
     case "text":
@@ -118,57 +119,43 @@ function maskString(pass: Pass, kind: Kind, text: string): string | undefined {
     case "stack":
       return keepText(pass, text, MAX_CONTENT_CHARS, "kept");
     case "command":
-      return maskCommandLine(
-        pass,
-        text.slice(0, MAX_URI_CHARS * 2).match(/(?:"[^"]*"?|'[^']*'?|[^\s"'])+/g) ?? [],
-      ).join(" ");
+      return maskCommandLine(pass, text.slice(0, MAX_CONTENT_CHARS).match(SHELL_WORD) ?? []).join(" ");
     case "session":
       return pass.mask("session", text);
     case "peer":
-      return /^(?:127\.0\.0\.1|::1|::ffff:127\.0\.0\.1|localhost)$/.test(text) ? text : pass.mask("ip", text);
+      return LOOPBACK.test(text) ? text : pass.mask("ip", text);
     default:
       return undefined;
   }
 }
 
+function maskList(pass: Pass, kind: Kind, name: string, list: unknown[]): unknown[] | undefined {
+  if (kind === "command") return maskCommandLine(pass, list);
+  if (kind === "shape" || kind === "fields" || list.length > MAX_ARGUMENTS) return undefined;
+  if (!list.every((item) => typeof item === "string") || list.join("").length > MAX_CONTENT_CHARS)
+    return undefined;
+  return list.map((item) => maskAttribute(pass, name, item));
+}
+
 /** One attribute of another OpenTelemetry SDK, as JSON-compatible data. */
 export function maskAttribute(pass: Pass, name: string, value: unknown): unknown {
   const kind = kindOf(name);
-  const isPlain = typeof value === "boolean" || Number.isFinite(value);
-  if (isPlain && (kind === "readable" || kind === "count" || kind === "version")) return value;
-  if (typeof value === "string") {
-    const masked = maskString(pass, kind, value);
-    if (masked !== undefined) return masked;
-  } else if (
-    Array.isArray(value) &&
-    value.length <= MAX_ARGUMENTS &&
-    value.every((item) => typeof item === "string")
-  ) {
-    if (kind === "command") return maskCommandLine(pass, value);
-    if (kind !== "shape" && kind !== "fields") return value.map((item) => maskAttribute(pass, name, item));
-  }
-  // These headers copy a tool's arguments, perhaps in base64.
-  const content =
-    kind === "parameter" && typeof value === "string"
-      ? decodeFully(value.slice(0, MAX_CONTENT_CHARS))
-      : value;
-  const level = kind === "fields" || kind === "parameter" || kind === "count" ? "fields" : "shape";
   const key = pass.rules.key(name);
-  if (
-    isPlain &&
-    level === "fields" &&
-    key.valueClass === "" &&
-    Number(value) < 1e11 &&
-    pass.rules.patterns.length === 0
-  )
-    return value;
-  return JSON.parse(
-    maskJson(
-      pass,
-      content,
-      { level },
-      "data",
-      level === "shape" ? { ...NO_KEY, valueClass: key.valueClass } : key,
-    ).json,
-  );
+  if (typeof value === "boolean" || (typeof value === "number" && Number.isFinite(value))) {
+    if (kind === "readable" || kind === "count" || kind === "machine") return value;
+    const isHarmless =
+      typeof value === "boolean" || (key.valueClass === "" && classOfNumber(pass, value) === "");
+    if (kind === "fields" && isHarmless) return value;
+  }
+  const masked =
+    typeof value === "string"
+      ? maskString(pass, kind, value)
+      : Array.isArray(value)
+        ? maskList(pass, kind, name, value)
+        : undefined;
+  if (masked !== undefined) return masked;
+  // These headers copy a tool's arguments, perhaps in base64.
+  const isEncoded = kind === "parameter" && typeof value === "string" && value.length <= MAX_CONTENT_CHARS;
+  const level = kind === "fields" || kind === "parameter" || kind === "count" ? "fields" : "shape";
+  return JSON.parse(maskJson(pass, isEncoded ? decodeFully(value) : value, { level }, "data", key).json);
 }

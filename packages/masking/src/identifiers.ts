@@ -1,6 +1,6 @@
 import type { Role } from "./keys.ts";
 import { MAX_IDENTIFIER_CHARS } from "./limits.ts";
-import { sentenceWords, statusWords, wordsOf } from "./words.ts";
+import { linkingWords, sentenceWords, statusWords, wordsOf } from "./words.ts";
 
 function anyOf(...patterns: RegExp[]): RegExp {
   return new RegExp(`^(?:${patterns.map((pattern) => pattern.source).join("|")})$`);
@@ -22,33 +22,40 @@ const IDENTIFIER = anyOf(
   /[v^~]?\d+(?:\.[\dx*]+){1,3}(?:-?(?:alpha|beta|rc|dev|pre|next|canary|SNAPSHOT|a|b)[.\d]*)?(?:\+[\da-f.]+)?/,
   // Hashes, colours, UUIDs in braces.
   /(?:0x|#|(?:sha\d{1,3}|md5):)?(?=[a-f-]*\d)[\da-f][\da-f-]{5,}|\{[\dA-Fa-f-]{36}\}/,
-  // Codes in capitals, ULIDs among them: INV-2024-001, C024BE91L. A word with digits stuck on is a password.
-  /(?![A-Z]{5,}\d{1,4}$)(?=[A-Z_.:/#-]*\d)[A-Z\d]+(?:[_.:/#-][A-Z\d]+){0,7}/,
   /[a-z]{1,3}\d+/,
   // A kind and a code: order-42, us-east-1, cus_N3ffFeUf.
-  /[a-z][a-z\d]{0,15}(?:[_:/#-][a-z]{1,12})?(?:[_:/#-](?:[A-Za-z]{0,3}\d[A-Za-z\d]*|(?=[a-z]*\d[a-z]*\d)[a-z\d]+|(?=(?:[a-z\d]*[A-Z]){3}|[A-Za-z]+\d+[A-Za-z])[A-Za-z\d]{6,})){1,4}/,
+  /(?:[a-z][a-z\d]{0,15}(?:[_:/#-][a-z]{1,3})?|[a-z]{1,4}[_:/#-][a-z]{1,12})(?:[_:/#-](?:[A-Za-z]{0,3}\d[A-Za-z\d]*|(?=[a-z]*\d[a-z]*\d)[a-z\d]+|(?=(?:[a-z\d]*[A-Z]){3}|[A-Za-z]+\d+[A-Za-z])[A-Za-z\d]{6,})){1,4}/,
   /arn:aws[\w-]*:[\w-]+:[\w-]*:\d*:[\w:/.*-]+/,
   /(?:Africa|America|Asia|Atlantic|Australia|Europe|Pacific|Etc)\/[\w/+-]{3,24}|UTC|[a-z]{2}[-_][A-Z]{2}|true|false|null/,
 );
 
-const CODE = /^[\w.:@#/+=|~-]+$/;
+/** INV-2024-001, C024BE91L, a ULID. A word with digits stuck on is a password. */
+const CAPITAL_CODE = /^(?![A-Z]{5,}\d{1,4}$)(?=[A-Z_.:/#-]*\d)[A-Z\d]+(?:[_.:/#-][A-Z\d]+){0,7}$/;
+const CAPITAL_WORD = /(?<![A-Z\d])[A-Z]{3,}(?![A-Z\d])/g;
+const CODE = /^(?!.*:\/\/)[\w.:@#/+=|~-]+$/;
 const TECHNICAL =
-  /^(?:[@.-]?[a-z\d][a-z\d_.:@/*+-]*|[A-Z]{2,4}|PATCH|DELETE|OPTIONS|[a-z]+(?:[A-Z][a-z]+)*(?:At|Id|Date|Time))$/;
+  /^(?:(?!.*:.*[@/]|[a-z]{4,}\d+$)[@.-]?[a-z\d][a-z\d_.:@/*+-]*|[A-Z]{2,4}|PATCH|DELETE|OPTIONS|[a-z]+(?:[A-Z][a-z]+)*(?:At|Id|Date|Time))$/;
 const ENUM_WORD = /^[A-Za-z]+(?:[ _.-][A-Za-z]+){0,3}$/;
 const ERRNO =
   /^E(?:NO[A-Z]{2,7}|CONN[A-Z]{5,7}|ACCES|PERM|EXIST|TIMEDOUT|PIPE|ISDIR|BUSY|INVAL|MFILE|ADDRINUSE)$/;
 
-/** Whether these words, joined into one name, are a sentence. `length` is the count that settles it alone. */
+/** Whether these words, joined into one name, are a sentence: `length` words are, or fewer with grammar. */
 export function isProse(words: readonly string[], length: number): boolean {
   if (words.length < 3) return false;
-  let long = 0;
-  let grammar = 0;
+  let weight = 0;
   words.forEach((word, index) => {
     // The pieces of a hash are no words.
-    if (word.length > 1 && /[g-z]/.test(word)) long++;
-    if (index > 0 && sentenceWords().has(word)) grammar++;
+    if (word.length > 1 && /[g-z]|^de$/.test(word)) weight++;
+    if (index > 0 && sentenceWords().has(word)) weight += 3;
+    else if (index > 0 && linkingWords().has(word)) weight++;
   });
-  return long >= length || grammar > 1 || (grammar === 1 && long >= length - 3);
+  return weight >= length;
+}
+
+function isCapitalCode(text: string): boolean {
+  if (!CAPITAL_CODE.test(text)) return false;
+  const words = text.match(CAPITAL_WORD) ?? [];
+  return words.length < 2 || (words.length === 2 && words.some((word) => word.length === 3));
 }
 
 export function isInert(text: string): boolean {
@@ -58,12 +65,12 @@ export function isInert(text: string): boolean {
 /** Whether the string is a code, a number, a date or the like, as opposed to something that a person said. */
 export function isIdentifier(text: string, role: Role): boolean {
   if (text.length > MAX_IDENTIFIER_CHARS) return false;
-  if (IDENTIFIER.test(text)) return true;
+  if (IDENTIFIER.test(text) || isCapitalCode(text)) return true;
   if (role === "none" || role === "name") return false;
   if (role === "id" || role === "version") {
     if (!CODE.test(text)) return false;
     // Without a digit, only a generated code or one of a few words passes: `dupont` is no id.
-    if (!/\d|[A-Z].*[A-Z].*[A-Z].*[a-z]|^(?:main|master|HEAD|latest|default|me|self)$/.test(text))
+    if (!/\d|^(?=.*[a-z])(?:[^A-Z]*[A-Z]){3}|^(?:main|master|HEAD|latest|default|me|self)$/.test(text))
       return false;
     return !isProse(text.toLowerCase().match(/[a-z]{3,}|\b(?:is|my|he|we)\b/g) ?? [], 5);
   }

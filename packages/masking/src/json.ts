@@ -1,6 +1,8 @@
 /// <reference lib="es2024.string" />
 import { MAX_NESTED_JSON_CHARS } from "./limits.ts";
 
+import { UNREADABLE } from "./markers.ts";
+
 export type JsonObject = Record<string, unknown>;
 
 const NEEDS_ESCAPE = /[^ !#-[\]-\ud7ff]/;
@@ -50,6 +52,15 @@ function closedHead(text: string): string {
     }
   }
   return text.slice(0, head) + headClosers;
+}
+
+/** A member as it would be sent. A getter or `toJSON` that throws costs only that member. */
+export function member(container: object, key: string | number): unknown {
+  try {
+    return asJson((container as JsonObject)[key]);
+  } catch {
+    return UNREADABLE;
+  }
 }
 
 export function looksLikeJson(text: string): boolean {

@@ -1,5 +1,5 @@
 import { lazy } from "./cache.ts";
-import { SECRET } from "./markers.ts";
+import { CURSOR, SECRET } from "./markers.ts";
 import { withoutAccents, wordSet, wordsOf } from "./words.ts";
 
 /** Key names by class, in English and French, written without case, accents or separators. */
@@ -10,9 +10,10 @@ const NAMES: Record<string, string> = {
     servicekey rolekey maskkey ingestkey connectionstring connstr dsn otp totp pin pincode cvv cvc
     securitycode accesscode authcode authorizationcode verificationcode recoverycode backupcode mfacode
     otpcode facode codeverifier clientassertion samlresponse mnemonic seedphrase recoveryphrase
-    securityanswer signature csrf xsrf accesstokens apitokens authtokens refreshtokens
+    securityanswer amzsignature googsignature csrf xsrf accesstokens apitokens authtokens refreshtokens
     motdepasse motsdepasse mdp jeton cleapi clefapi cledapi clesecrete clefsecrete cleprivee clefprivee
     cledacces codesecret codepin codeconfidentiel codedacces phrasesecrete phrasedepasse cryptogramme`,
+  [CURSOR]: "pagetoken nexttoken continuationtoken paginationtoken synctoken progresstoken",
   session: "sessionid sessid jsessionid phpsessid sid",
   email: "email mail emailaddress mailaddress courriel adressemail adresseemail adressecourriel",
   phone: "phone telephone tel mobile cellphone fax msisdn portable",

@@ -36,10 +36,7 @@ export interface Key {
 export const NO_KEY: Key = { valueClass: "", role: "none", json: "", capitalised: "no", pair: "no" };
 
 const ROLES: [Role, () => ReadonlySet<string>][] = [
-  [
-    "id",
-    wordSet("id ids uuid guid sku ref reference sha commit hash digest etag arn number no key revision"),
-  ],
+  ["id", wordSet("id ids uuid guid sku ref reference sha commit hash digest etag arn number no revision")],
   [
     "path",
     wordSet("path paths file files filename filepath dir directory folder cwd root glob uri url urls href"),
@@ -54,16 +51,16 @@ const ROLES: [Role, () => ReadonlySet<string>][] = [
     "technical",
     wordSet(`branch repo repository table column columns database db schema collection index bucket queue cluster
       namespace region zone env environment stage service host hostname domain method operation op action mode
-      format encoding language lang locale timezone tz currency unit units sort order direction by field fields
-      model provider tool package image extension protocol scope scopes role priority interval`),
+      format encoding language lang locale timezone tz currency unit units sort order direction field fields
+      model tool package image extension protocol scope scopes role priority interval`),
   ],
 ];
 /** `marital_status` is a fact about a person, and no outcome. */
 const PERSONAL_STATUS =
   /marital|civil|health|medical|hiv|immigra|citizen|employ|veteran|disab|pregnan|vaccin|smok/i;
 const FIELD_NAME = /^[$@_#]{0,2}[A-Za-z\u00e0-\u00ff][\w\u00e0-\u00ff.:/$@[\]-]*$/;
+const PROPER_NAME = /^(?:[A-Z][a-z\u00e0-\u00ff]\D*|[A-Z]{4,})$/;
 const SPACED_FIELD_NAME = /^[A-Za-z\u00c0-\u00ff']+(?: [A-Za-z\u00e0-\u00ff']+){1,4}$/;
-const MAX_FIELD_WORDS = 7;
 
 function roleOf(name: string, words: string[]): Role {
   const named = words.at(-1) === "name" || words.at(-1) === "names";
@@ -71,13 +68,14 @@ function roleOf(name: string, words: string[]): Role {
   // `table_name` is what `table` is.
   const last = words.at(named ? -2 : -1) ?? "";
   if (last === "code" && /^(?:error|status|exit|result)$/.test(words.at(-2) ?? "")) return "status";
+  if (last === "by" && /^(?:sort|order|group)$/.test(words.at(-2) ?? "")) return "technical";
   const role = ROLES.find(([, names]) => names().has(last))?.[0] ?? "none";
   return role === "status" && PERSONAL_STATUS.test(name) ? "none" : role;
 }
 
 function isFieldName(name: string, words: string[], valueClass: string): boolean {
   if (name === "" || isIdentifier(name, "none")) return true;
-  if (FIELD_NAME.test(name)) return words.length <= MAX_FIELD_WORDS && !isProse(words, MAX_FIELD_WORDS + 1);
+  if (FIELD_NAME.test(name)) return !isProse(words, fieldWords().has(words.at(-1) ?? "") ? 10 : 6);
   // A spreadsheet's heading, such as `Date de naissance` or `Order total`, and not `Jane Doe`.
   if (!SPACED_FIELD_NAME.test(name)) return false;
   return (
@@ -98,7 +96,7 @@ export function describeKey(name: string, detectors: Detectors): Key {
     valueClass,
     role,
     json: readable ? `${quote(name)}:` : "",
-    capitalised: /^[A-Z][a-z\u00e0-\u00ff]/.test(name) ? (isField ? "field" : "unknown") : "no",
+    capitalised: /^[A-Z]/.test(name) && isField ? "field" : PROPER_NAME.test(name) ? "unknown" : "no",
     pair: /^(?:parameter_?)?(?:name|key|field|header|label|column|nom|cl[eé])$/i.test(name)
       ? "name"
       : /^(?:parameter_?)?(?:values?|val|valeur)$/i.test(name)

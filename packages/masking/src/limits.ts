@@ -29,8 +29,8 @@ export const MAX_SHAPE_ITEMS = 5;
  * What may be shown below `content`: a value costs 1, and a token `TOKEN_COST` more. Arrays stop first,
  * so that a long list does not push out the fields after it.
  */
-export const MAX_ARRAY_COST = 256;
-export const MAX_OBJECT_COST = 320;
+export const MAX_ARRAY_COST = 192;
+export const MAX_OBJECT_COST = 256;
 export const TOKEN_COST = 4;
 /** No further entry is begun past this size. */
 export const SOFT_JSON_CHARS = 16_384;

@@ -1,3 +1,4 @@
+/// <reference lib="es2024.string" />
 import { decodeFully } from "./decode.ts";
 import { delimitedHit, eachMatch, type Hit } from "./detect/hit.ts";
 import { scan } from "./detect/scan.ts";
@@ -6,12 +7,12 @@ import type { Role } from "./keys.ts";
 import { MAX_URI_CHARS, SCAN_MARGIN_CHARS } from "./limits.ts";
 import { isMarker, TEXT, withoutMarkers } from "./markers.ts";
 import type { Pass } from "./pass.ts";
-import { commonWords, sentenceWords, wordSet, wordsOf } from "./words.ts";
+import { commonWords, linkingWords, sentenceWords, wordSet, wordsOf } from "./words.ts";
 
 const URI_START = /^(?:[a-z][a-z\d+.:-]{0,24}:\/\/|(?:mailto|tel|sms|urn|file|data):\S)/i;
 const PATH_START = /^(?:~?\/[^\s/]|\.{1,2}[/\\]|[A-Za-z]:[\\/]|\\\\\w|[/.~]$)/;
 const RELATIVE_PATH =
-  /^(?:[a-z\d@.*_][\w.@*-]*\/[\w./@*[\]()+-]*|[\w.@*/\\-]*[\w*]\.(?:[a-z][a-z\d]{0,3}|jsonl|proto|swift|local|internal)|\.[a-z][\w.-]*)$/;
+  /^(?:[a-z\d@.*_][\w.@*-]*\/[\w./@*[\]()-]*|[\w.@*/\\-]*[\w*]\.(?:[a-z][a-z\d]{0,3}|jsonl|proto|swift|local|internal)|\.[a-z][\w.-]*)$/;
 /** What a short suffix must be for `word.suffix` to be a file or a host, and not `jean.roy`. */
 const suffixes =
   wordSet(`ts tsx js jsx mjs cjs mts json jsonl md mdx txt rst csv tsv xml yml yaml toml ini cfg conf env
@@ -30,6 +31,9 @@ const FOLDERS_WITH_SPACES =
   /^(?:Program Files(?: \(x86\))?|Application Support|My (?:Documents|Drive)|Google Drive)$/;
 const TWO_PROPER_WORDS = /(?<![A-Za-z])([A-Z][a-z]+)[_+-]([A-Z][A-Za-z]+)/;
 const DOCUMENT = /\.(?:pdf|docx?|xlsx?|pptx?|odt|rtf|eml|msg|jpe?g|heic)$/i;
+/** Programmers give these long names, and do not keep records in them. */
+const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|map|pyc?|pyi|rb|go|rs|java|kt|cs|[ch](?:pp)?|css|so|mo|\d\.gz)$/;
+const MAX_SOURCE_FILE_WORDS = 13;
 const MAX_SEGMENT_WORDS = 6;
 const MAX_DOCUMENT_WORDS = 5;
 
@@ -46,6 +50,8 @@ function isPlainSegment(written: string): boolean {
   const segment = withoutMarkers(written.includes("%") ? decodeFully(written) : written);
   if (!NAME_CHARACTERS.test(segment) || /[a-z]\+[a-z]/i.test(segment))
     return FOLDERS_WITH_SPACES.test(segment);
+  if (SOURCE_FILE.test(segment))
+    return segment.length < 24 || !isProse(wordsOf(segment), MAX_SOURCE_FILE_WORDS);
   const proper = TWO_PROPER_WORDS.exec(segment)?.slice(1);
   if (proper?.every((word) => !commonWords().has(word.toLowerCase()))) return false;
   if (DOCUMENT.test(segment)) {
@@ -79,8 +85,10 @@ function withholdPart(
 function checkPath(text: string, start: number, end: number, hits: Hit[]): void {
   const path = text.slice(start, end);
   if (SHORT_SEGMENTS.test(path)) return;
-  const grammar = path.split("/").filter((segment) => sentenceWords().has(segment)).length;
-  if (grammar > 1) hits.push(delimitedHit(text, path[0] === "/" ? start + 1 : start, end, TEXT));
+  const steps = path.split("/");
+  const grammar = steps.filter((step) => sentenceWords().has(step) || linkingWords().has(step));
+  if (grammar.length > 2 || (grammar.length === 2 && grammar.some((step) => sentenceWords().has(step))))
+    hits.push(delimitedHit(text, path[0] === "/" ? start + 1 : start, end, TEXT));
   eachMatch(SEGMENT, path, ({ 0: segment, index }) => {
     withholdPart(text, start + index, start + index + segment.length, hits, isPlainSegment);
   });
@@ -151,7 +159,7 @@ export function maskLocation(pass: Pass, location: string): string {
   if (urn === undefined || !isIdentifier(text.slice(origin.length), "id"))
     checkPath(text, origin.length, pathEnd, hits);
   if (afterPath >= 0) checkAfterPath(pass, text, pathEnd, hits);
-  return pass.replace(text, hits, MAX_URI_CHARS);
+  return pass.replace(text, hits, MAX_URI_CHARS).toWellFormed();
 }
 
 function maskDataUri(pass: Pass, uri: string): string {

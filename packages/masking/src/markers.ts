@@ -2,6 +2,10 @@
 export const TEXT = "text";
 export const BINARY = "binary";
 export const SECRET = "secret";
+/** A position in a list. It may encode anything, so it is masked, but it is no finding. */
+export const CURSOR = "cursor";
+
+export const UNREADABLE = "[unreadable]";
 
 export const CLASS_NAME = /^[A-Za-z][\w-]{0,31}$/;
 

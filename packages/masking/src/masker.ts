@@ -1,4 +1,3 @@
-/// <reference lib="es2024.string" />
 import { randomBytes } from "node:crypto";
 import { maskAttribute } from "./attributes.ts";
 import { cached } from "./cache.ts";
@@ -9,15 +8,15 @@ import { fingerprint } from "./fingerprint.ts";
 import { isInert } from "./identifiers.ts";
 import { DEFAULT_TEXT_CHARS, MAX_LABEL_CHARS, MAX_SCANNED_CHARS, MAX_TEXT_CHARS } from "./limits.ts";
 import { maskLocation } from "./locations.ts";
-import { CLASS_NAME, isMarker, SECRET } from "./markers.ts";
+import { CLASS_NAME, isMarker, SECRET, UNREADABLE } from "./markers.ts";
 import { Pass } from "./pass.ts";
 import type { Place } from "./protocol.ts";
+import { Haystack } from "./quotations.ts";
 import { maskSql } from "./sql.ts";
 import { keepText } from "./text.ts";
 import type { MaskedText, MaskedValue, Masker, MaskerOptions, ValueOptions } from "./types.ts";
 import { maskJson } from "./walker.ts";
 
-const UNREADABLE = "[unreadable]";
 const UNREADABLE_TEXT: MaskedText = Object.freeze({ text: UNREADABLE, found: [], cut: true });
 const UNREADABLE_VALUE: MaskedValue = Object.freeze({
   json: `"${UNREADABLE}"`,
@@ -70,7 +69,13 @@ export function createMasker(options: MaskerOptions): Masker {
       const pass = new Pass(rules);
       return withFindings(
         pass,
-        keepText(pass, String(text), checkedMaxChars(how?.maxChars), "kept", how?.withheld),
+        keepText(
+          pass,
+          String(text),
+          checkedMaxChars(how?.maxChars),
+          "kept",
+          how?.withheld && new Haystack(how.withheld),
+        ),
       );
     }),
     // Request ids differ on every call, and would only churn the cache.
@@ -79,7 +84,7 @@ export function createMasker(options: MaskerOptions): Masker {
     ),
     uri: orElse(UNREADABLE_TEXT, (uri) => {
       const pass = new Pass(rules);
-      return withFindings(pass, maskLocation(pass, String(uri)).toWellFormed());
+      return withFindings(pass, maskLocation(pass, String(uri)));
     }),
     commandLine: orElse([UNREADABLE], (argv) => maskCommandLine(new Pass(rules), argv)),
     sql: orElse(UNREADABLE, (statement) => maskSql(new Pass(rules), String(statement))),

@@ -1,8 +1,10 @@
 import type { Rules } from "./config.ts";
+import { MIN_CREDENTIAL_CHARS } from "./detect/credentials.ts";
 import type { Hit } from "./detect/hit.ts";
 import { scan } from "./detect/scan.ts";
+import { isInert } from "./identifiers.ts";
 import { MAX_FOUND, MAX_HASHED_CHARS, MAX_NESTED_JSON_CHARS, MAX_SCANNED_CHARS } from "./limits.ts";
-import { BINARY, TEXT } from "./markers.ts";
+import { BINARY, CURSOR, TEXT } from "./markers.ts";
 import type { Withheld } from "./withheld.ts";
 
 const NOTHING: readonly string[] = Object.freeze([]);
@@ -40,7 +42,7 @@ export class Pass {
     if (valueClass === TEXT) return this.sized(TEXT, value, value.length);
     this.markersMade++;
     const pair = `${valueClass}:${this.token(value)}`;
-    if (this.hasRoomFor(valueClass)) this.list(valueClass, pair);
+    if (this.shouldList(valueClass)) this.list(valueClass, pair);
     return `[${pair}]`;
   }
 
@@ -48,7 +50,7 @@ export class Pass {
   note(valueClass: string, value: string): void {
     if (valueClass === TEXT || valueClass === BINARY) return;
     this.withheld?.add(value);
-    if (this.hasRoomFor(valueClass)) this.list(valueClass, `${valueClass}:${this.token(value)}`);
+    if (this.shouldList(valueClass)) this.list(valueClass, `${valueClass}:${this.token(value)}`);
   }
 
   binary(base64: string): string {
@@ -99,6 +101,7 @@ export class Pass {
   }
 
   private scanWithheld(text: string): Hit[] {
+    if (text.length >= MIN_CREDENTIAL_CHARS && this.rules.patterns.length === 0 && isInert(text)) return [];
     const allowed = this.scannableChars;
     this.scannableChars = Math.max(0, allowed - text.length);
     if (text.length <= allowed) return scan(text, this.rules, "withheld");
@@ -112,7 +115,8 @@ export class Pass {
     return this.rules.hasher.token(value);
   }
 
-  private hasRoomFor(valueClass: string): boolean {
+  private shouldList(valueClass: string): boolean {
+    if (valueClass === CURSOR) return false;
     if (this.pairs === undefined || this.pairs.size < MAX_FOUND || !this.classes?.includes(valueClass))
       return true;
     this.cut = true;

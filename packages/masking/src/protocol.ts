@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from "./json.ts";
-import { BINARY } from "./markers.ts";
+import { BINARY, CURSOR } from "./markers.ts";
 
 /**
  * Where a value stands. In `data`, keys are the tool's own and mean nothing to MCP. The others are objects
@@ -29,7 +29,6 @@ const COUNT = kept(/^\d{1,10}(?:\.\d+)?$/);
 const DATE = kept(/^\d{4}-\d\d-\d\d(?:T[\d:.]{5,18}(?:Z|[+-][\d:]{5}))?$/);
 const MESSAGE = nested("message");
 const IMPLEMENTATION = nested("implementation");
-const CURSOR = opaque("cursor");
 
 const MEMBERS: Record<Exclude<Place, "data" | "requests">, Map<string, Treatment>> = {
   message: new Map<string, Treatment>([
@@ -78,8 +77,8 @@ const MEMBERS: Record<Exclude<Place, "data" | "requests">, Map<string, Treatment
     ["serverInfo", IMPLEMENTATION],
     ["inputResponses", { as: "answers" }],
     ["requestState", opaque("state")],
-    ["cursor", CURSOR],
-    ["nextCursor", CURSOR],
+    ["cursor", opaque(CURSOR)],
+    ["nextCursor", opaque(CURSOR)],
     ["taskId", opaque("task")],
     ["elicitationId", opaque("state")],
     ["blob", opaque(BINARY)],
@@ -112,7 +111,13 @@ export function treatmentOf(
 export function holdsBinary(name: string, parent: JsonObject): boolean {
   if (name !== "data" && name !== "blob") return false;
   const { type } = parent;
-  return type === "image" || type === "audio" || type === "base64" || typeof parent.mimeType === "string";
+  return (
+    type === "image" ||
+    type === "audio" ||
+    type === "base64" ||
+    type === "Buffer" ||
+    typeof parent.mimeType === "string"
+  );
 }
 
 /** Members of a failed result that are the error's own words, and so must not be taken out of it again. */

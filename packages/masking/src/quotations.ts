@@ -1,6 +1,14 @@
 import { lazy } from "./cache.ts";
 import { decode, decodeFully, MAX_ENCODING_LAYERS } from "./decode.ts";
-import { codeAt, delimitedHit, eachMatch, type Hit, isAlphanumeric, isForeignLetter } from "./detect/hit.ts";
+import {
+  codeAt,
+  delimitedHit,
+  eachMatch,
+  type Hit,
+  isAlphanumeric,
+  isForeignLetter,
+  withoutHits,
+} from "./detect/hit.ts";
 import { toSource } from "./detect/scan.ts";
 import { blankMarkers, TEXT } from "./markers.ts";
 import type { Withheld } from "./withheld.ts";
@@ -11,6 +19,8 @@ const MAX_SEARCHED_CHARS = 128 << 20;
 const MAX_WHOLE_VALUES = 1024;
 /** A word this long counts even as part of a longer one, since errors cut what they quote. */
 const MIN_PARTIAL_CHARS = 4;
+/** A value this long counts even with other letters stuck to it. */
+const MIN_GLUED_CHARS = 6;
 /** So many withheld words in a row are a quotation, however common each is. */
 const MIN_QUOTED_WORDS = 4;
 
@@ -28,13 +38,14 @@ function isWordCharacter(code: number): boolean {
 }
 
 /** Answers whether a word was withheld. When it cannot tell, it says yes. */
-class Haystack {
+export class Haystack {
   readonly values: string[];
   private readonly text: string | undefined;
   private readonly answers = new Map<string, boolean>();
   private searchedChars = 0;
 
-  constructor(values: string[] | undefined) {
+  constructor(withheld: Withheld) {
+    const values = textsOf(withheld);
     this.values = values ?? [];
     const spellings = values?.map((value) => {
       if (value.length > 256) return value;
@@ -43,6 +54,10 @@ class Haystack {
       return other === value ? value : `${value}\n${other}`;
     });
     this.text = spellings && fold(spellings.join("\n"));
+  }
+
+  get isEmpty(): boolean {
+    return this.text === "";
   }
 
   has(word: string): boolean {
@@ -67,18 +82,26 @@ class Haystack {
   }
 }
 
+/** Whole values, and the start of an unspaced one: an error may cut a password off at any character. */
 function findWholeValues(text: string, values: string[], hits: Hit[]): void {
   // U+0130 is the one character that gets longer in lower case.
   const lower = text.replaceAll("\u0130", "i").toLowerCase();
   for (const value of values.slice(0, MAX_WHOLE_VALUES)) {
-    if (value.length > text.length + 8) continue;
-    const needle = value.trim().toLowerCase();
+    const needle = value
+      .slice(0, text.length + 8)
+      .trim()
+      .toLowerCase();
     if (needle.length < 2) continue;
-    for (let at = lower.indexOf(needle); at >= 0; at = lower.indexOf(needle, at + needle.length)) {
-      const end = at + needle.length;
+    const mayBeCut = /[^a-z]/.test(needle) && !/[ /]/.test(needle);
+    const head = mayBeCut ? needle.slice(0, MIN_GLUED_CHARS) : needle;
+    for (let at = lower.indexOf(head); at >= 0 && hits.length <= text.length; ) {
+      let end = at + head.length;
+      while (end - at < needle.length && lower[end] === needle[end - at]) end++;
       const inLongerWord = isWordCharacter(codeAt(text, at - 1)) || isWordCharacter(codeAt(text, end));
-      if (!inLongerWord || needle.length >= 6) hits.push(delimitedHit(text, at, end, TEXT));
-      if (hits.length > text.length) return;
+      const isTelling = end - at === needle.length || /[^a-z_-]/.test(lower.slice(at, end));
+      if (isTelling && (!inLongerWord || end - at >= MIN_GLUED_CHARS))
+        hits.push(delimitedHit(text, at, end, TEXT));
+      at = lower.indexOf(head, end);
     }
   }
 }
@@ -95,7 +118,7 @@ function findWords(text: string, haystack: Haystack, hits: Hit[]): void {
   eachMatch(wordPattern(), text, ({ 0: written, index }) => {
     const word = fold(written);
     const previous = run.at(-1);
-    if (previous !== undefined && text.slice(previous.end, index).includes("\0")) endRun();
+    if (previous !== undefined && /[\0:]/.test(text.slice(previous.end, index))) endRun();
     if (!haystack.has(word)) return endRun();
     const telling = word.length > 1 ? !commonWords().has(word) : IS_UNSPACED.test(word);
     run.push({ start: index, end: index + written.length, telling });
@@ -122,16 +145,10 @@ function textsOf(withheld: Withheld): string[] | undefined {
 }
 
 /** Where the text quotes a withheld value, or a part of one, outside what the detectors found. */
-export function findQuotations(text: string, detected: Hit[], withheld: Withheld): Hit[] {
-  const values = textsOf(withheld);
-  if (values?.length === 0) return [];
-  const haystack = new Haystack(values);
+export function findQuotations(text: string, detected: Hit[], haystack: Haystack): Hit[] {
+  if (haystack.isEmpty) return [];
   const unmasked = blankMarkers(text, "\0");
-  let rest = "";
-  for (const { start, end } of detected.toSorted((a, b) => a.start - b.start)) {
-    if (end > rest.length) rest = (rest + unmasked.slice(rest.length, start)).padEnd(end, "\0");
-  }
-  const hits = findIn(rest + unmasked.slice(rest.length), haystack, 0);
+  const hits = findIn(withoutHits(unmasked, 0, detected), haystack, 0);
   // A whole value with a detected one inside it keeps its own token.
   if (detected.length > 0)
     findWholeValues(

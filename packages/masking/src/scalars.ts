@@ -6,15 +6,15 @@ import type { Role } from "./keys.ts";
 import { MAX_CONTENT_CHARS, MAX_HASHED_CHARS, MAX_IDENTIFIER_CHARS } from "./limits.ts";
 import { BINARY } from "./markers.ts";
 import type { Pass } from "./pass.ts";
+import type { Haystack } from "./quotations.ts";
 import type { SchemaWords } from "./schema.ts";
 import { keepField, keepScanned } from "./strings.ts";
 import { keepText } from "./text.ts";
 import type { CaptureLevel } from "./types.ts";
-import type { Withheld } from "./withheld.ts";
 
 /** No detector matches a bare number below this. */
 const SMALLEST_DETECTED = 1e11;
-const BASE64_LINE = /^[A-Za-z\d+/]{256}/;
+const BASE64_LINE = /^(?=[^a-z]{0,255}[a-z])(?=[^A-Z]{0,255}[A-Z])[A-Za-z\d+/]{256}/;
 
 function isOutcome(role: Role): boolean {
   return role === "status" || role === "maybeStatus";
@@ -27,7 +27,7 @@ export function stringJson(
   role: Role,
   level: CaptureLevel,
   schema: SchemaWords | undefined,
-  quoted: Withheld | undefined,
+  quoted: Haystack | undefined,
 ): string {
   if (text.length > 256 && BASE64_LINE.test(text)) return `"${pass.binary(text)}"`;
   if (level === "content" && role !== "name")
@@ -68,12 +68,12 @@ export function booleanJson(value: boolean, role: Role, level: CaptureLevel): st
   return level !== "shape" || isOutcome(role) ? `${value}` : '"[boolean]"';
 }
 
-export function bytesJson(pass: Pass, bytes: Uint8Array): string {
+export function bytesJson(pass: Pass, bytes: Uint8Array, size: number): string {
   // As base64, so that the token is the one that these bytes have on the wire.
   const hashed = Buffer.from(
     bytes.buffer,
     bytes.byteOffset,
     Math.min(bytes.length, (MAX_HASHED_CHARS / 4) * 3),
   );
-  return `"${pass.sized(BINARY, hashed.toString("base64"), bytes.length)}"`;
+  return `"${pass.sized(BINARY, hashed.toString("base64"), size)}"`;
 }

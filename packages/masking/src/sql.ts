@@ -8,11 +8,16 @@ const MAX_READ_CHARS = 16 * MAX_SQL_CHARS;
 
 const STATEMENT =
   /^[\s(]*(?:select|insert|update|delete|with|merge|replace|upsert|create|alter|drop|truncate|grant|revoke|begin|start|commit|rollback|savepoint|release|call|exec|execute|declare|prepare|explain|show|describe|use|copy|pragma|vacuum|analyze|lock|values|match|set (?:(?:local|session) )?[\w.@]+ ?(?:=|to\b))(?!\w)/i;
-const WORD = /[A-Za-z_\u0080-\uffff][\w$\u0080-\uffff]*|[$?:@]\d+|`[^`]*`/y;
+const WORD =
+  /[A-Za-z_\u0080-\uffff][\w$\u0080-\uffff]*|[$?:@]\d+|`[^`]*`|\[[A-Za-z]{2}[\w ]{0,32}'[\w ]{0,32}\]|[\s,()=<>;]+/y;
+const LINE_COMMENT = /--|\/\/|#(?![>-])/y;
+const VALUES_FOLLOW =
+  /^(?:where|values?|set|when|on|having|call|exec|execute|by|password|default|like|concat)$/i;
 const NUMBER = /\.?\d(?:[eE][+-]\d|[\w.])*/y;
 const DOLLAR_TAG = /\$\w{0,63}\$/y;
 const QUOTED_NAME = /^"[A-Za-z_][\w$]{0,62}"$/;
-const NAME_FOLLOWS = /(?:\b(?:from|join|into|update|table|as|by|index|exists|returning|column)\s+|\.)$/i;
+const NAME_FOLLOWS =
+  /(?:\b(?:from|join|into|update|table|as|(?:order|group) by|index|exists|returning|column)\s+|\.)$/i;
 const NAME_PRECEDES = /\.|\s{0,4}(?:[=<>!]|(?:is|in|like|not|between|asc|desc)\b)/iy;
 const CLOSERS: Record<string, string> = { "[": "]", "(": ")", "{": "}", "<": ">" };
 
@@ -75,14 +80,11 @@ function withoutLiterals(text: string): string {
       const inNamePlace = !valuesBegan || NAME_FOLLOWS.test(tail) || matchEnd(NAME_PRECEDES, text, end) > 0;
       keep(inNamePlace && QUOTED_NAME.test(literal) ? literal : "?", end);
     } else if (text.startsWith("/*", index)) keep(" ", commentEnd(text, index));
-    else if (/^(?:--|\/\/|#(?![>-]))/.test(text.slice(index, index + 2)))
+    else if (matchEnd(LINE_COMMENT, text, index) > 0 && !(text[index] === "#" && NAME_FOLLOWS.test(tail)))
       keep("\n", after(text, "\n", index));
     else {
       const piece = text.slice(index, Math.max(index + 1, matchEnd(WORD, text, index)));
-      valuesBegan ||=
-        /^(?:where|values?|set|when|having|call|exec|execute|by|password|default|like|concat|=)$/i.test(
-          piece,
-        );
+      valuesBegan ||= VALUES_FOLLOW.test(piece);
       keep(piece, index + piece.length);
     }
   }

@@ -4,8 +4,7 @@ import { type Scrutiny, scan } from "./detect/scan.ts";
 import { SCAN_MARGIN_CHARS } from "./limits.ts";
 import { BINARY, markerEnd } from "./markers.ts";
 import type { Pass } from "./pass.ts";
-import { findQuotations } from "./quotations.ts";
-import type { Withheld } from "./withheld.ts";
+import { findQuotations, type Haystack } from "./quotations.ts";
 
 const MAX_MARKER_CHARS = 58;
 const INLINE_DATA = /(?<=;base64,)[\w+/-]{8,}={0,2}/g;
@@ -32,7 +31,7 @@ export function keepText(
   text: string,
   maxChars: number,
   scrutiny: Scrutiny,
-  quoted?: Withheld,
+  quoted?: Haystack,
 ): string {
   const window = text.slice(0, maxChars + SCAN_MARGIN_CHARS);
   let hits = scan(window, pass.rules, scrutiny);

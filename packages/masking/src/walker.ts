@@ -1,34 +1,18 @@
-import { asJson, type JsonObject, looksLikeJson, parseNested, quote } from "./json.ts";
+import { asJson, type JsonObject, looksLikeJson, member, parseNested, quote } from "./json.ts";
 import { type Key, NO_KEY } from "./keys.ts";
 import * as limits from "./limits.ts";
-import { BINARY, isMarker, moreMarker, SECRET, TEXT } from "./markers.ts";
+import { BINARY, isMarker, moreMarker, TEXT, UNREADABLE } from "./markers.ts";
 import type { Pass } from "./pass.ts";
-import { ERROR_TEXT, holdsBinary, type Place, treatmentOf } from "./protocol.ts";
+import { ERROR_TEXT, type Place } from "./protocol.ts";
+import { Haystack } from "./quotations.ts";
 import { booleanJson, bytesJson, classOfNumber, numberJson, stringJson } from "./scalars.ts";
 import { type SchemaWords, schemaWords } from "./schema.ts";
+import { classOfNextItem, memberScope, rootScope, type Scope } from "./scope.ts";
 import { keepScanned } from "./strings.ts";
 import { keepText } from "./text.ts";
 import type { CaptureLevel, MaskedValue, ValueOptions } from "./types.ts";
-import type { Withheld } from "./withheld.ts";
-
-/** What a value inherits from the keys above it. One is shared by all values that inherit the same. */
-interface Scope {
-  level: CaptureLevel;
-  /** The class that everything below is masked as, or "". */
-  valueClass: string;
-  place: Place;
-  /** The dotted path, kept only while there are overrides to look up. */
-  path: string;
-  /** The form in which a protocol member is kept. */
-  form: RegExp | undefined;
-}
 
 const MAX_NESTED_JSON_LAYERS = 3;
-
-/** A level that does not exist keeps least. */
-function checkedLevel(level: unknown): CaptureLevel {
-  return level === "fields" || level === "content" ? level : "shape";
-}
 
 /**
  * Writes one value as masked JSON. Entries past the caps on output are still walked, `hidden`, so that what
@@ -37,7 +21,7 @@ function checkedLevel(level: unknown): CaptureLevel {
 class Walker {
   bytes = 0;
   private readonly pass: Pass;
-  private readonly fields: ValueOptions["fields"];
+
   private readonly schema: SchemaWords | undefined;
   private readonly ancestors: object[] = [];
   private hidden = false;
@@ -45,12 +29,13 @@ class Walker {
   private shown = 0;
   private writtenChars = 0;
   private jsonLayers = 0;
-  /** Set inside a failed result, whose text must not repeat the call's arguments. */
-  private failedCall: Withheld | undefined;
+  private inFailure = false;
+  /** What the text of a failed result must not repeat, where it is kept. */
+  private quoted: Haystack | undefined;
 
   constructor(pass: Pass, options: ValueOptions) {
     this.pass = pass;
-    this.fields = options.fields ?? undefined;
+
     this.schema = schemaWords(options.schema);
   }
 
@@ -92,7 +77,7 @@ class Walker {
     if (scope.form?.test(text)) return quote(keepScanned(this.pass, text));
     const nested = looksLikeJson(text) ? this.nestedJson(text, scope) : undefined;
     if (nested !== undefined) return nested;
-    if (!this.hidden) return stringJson(this.pass, text, key.role, scope.level, this.schema, this.failedCall);
+    if (!this.hidden) return stringJson(this.pass, text, key.role, scope.level, this.schema, this.quoted);
     this.pass.skim(text);
     return "";
   }
@@ -115,9 +100,15 @@ class Walker {
   }
 
   private container(value: object, key: Key, scope: Scope): string {
+    if (scope.valueClass === BINARY && Array.isArray(value)) {
+      // A Node buffer after a trip through JSON.
+      this.bytes += value.length * 3;
+      const bytes = Uint8Array.from(value.slice(0, limits.MAX_HASHED_CHARS / 16), Number);
+      return this.hidden ? "" : bytesJson(this.pass, bytes, value.length);
+    }
     if (value instanceof Uint8Array) {
       this.bytes += value.length;
-      return this.hidden ? "" : bytesJson(this.pass, value);
+      return this.hidden ? "" : bytesJson(this.pass, value, value.length);
     }
     const { ancestors } = this;
     const isCycle = ancestors.includes(value);
@@ -132,7 +123,7 @@ class Walker {
       return Array.isArray(value) ? this.array(value, key, scope) : this.object(value as JsonObject, scope);
     } catch {
       this.leaveOut(undefined);
-      return '"[unreadable]"';
+      return `"${UNREADABLE}"`;
     } finally {
       this.hidden = hidden;
       ancestors.pop();
@@ -177,73 +168,84 @@ class Walker {
         this.skipRest(items, bytesBefore, index, count);
         break;
       }
-      const item = read(items, index);
+      const item = member(items, index);
       const isFlag = typeof item === "string" && item.startsWith("-");
       const itemJson = this.write(
         item,
         key,
         nextClass === "" || isFlag ? scope : { ...scope, valueClass: nextClass },
       );
-      nextClass = typeof item === "string" && nextClass === "" ? this.classAfter(item, items, index) : "";
+      nextClass =
+        typeof item === "string" && nextClass === ""
+          ? classOfNextItem(this.pass.rules, item, items, index)
+          : "";
       this.bytes++;
       if (!this.hidden) json += shown++ === 0 ? itemJson : `,${itemJson}`;
     }
     if (count === 0) this.bytes++;
     if (shown === count) return `[${json}]`;
-    const last = read(items, count - 1);
+    const last = member(items, count - 1);
     if (shown === count - 1 && typeof last === "string" && isMarker(last))
       return `[${json}${shown > 0 ? "," : ""}"${last}"]`;
     this.pass.cut ||= shown < mostShown;
     return `[${json}${shown > 0 ? "," : ""}"${moreMarker(count - shown)}"]`;
   }
 
-  /** In `["--password", "x"]` and `["Cookie", "x"]`, an item names the next. */
-  private classAfter(item: string, items: unknown[], index: number): string {
-    const isFlag = item.charCodeAt(0) === 45;
-    if (item.length > 32 || index + 1 >= items.length || (!isFlag && (index & 1) === 1)) return "";
-    if (!/^-{0,2}[A-Za-z][A-Za-z_ -]+$/.test(item)) return "";
-    const { classOfKey } = this.pass.rules;
-    const valueClass = classOfKey(item);
-    if (isFlag || valueClass === "") return valueClass;
-    // `["email", "phone"]` lists columns.
-    const next = read(items, index + 1);
-    const nextIsName = typeof next === "string" && /^[a-z_]{2,32}$/.test(next) && classOfKey(next) !== "";
-    return valueClass === SECRET || (items.length === 2 && !nextIsName) ? valueClass : "";
-  }
-
   private object(object: JsonObject, scope: Scope): string {
-    const { pass } = this;
+    const { pass, hidden } = this;
     const { withheld } = pass;
-    const names = Object.keys(object);
+    const names = this.namesOf(object);
     const bytesBefore = this.bytes++;
-    if (scope.place === "message" && object.isError === true) this.failedCall = withheld;
+    const failed = scope.place === "message" && object.isError === true;
+    if (failed && withheld !== undefined && (scope.level === "content" || scope.fields !== undefined))
+      this.quoted ??= new Haystack(withheld);
+    this.inFailure ||= failed;
     let json = "";
-    let hiddenFrom = names.length;
+    let leftOut = 0;
     for (let index = 0; index < names.length; index++) {
-      if (!this.hidden && !this.hasRoom(scope.level, limits.MAX_OBJECT_COST)) this.hidden = true;
-      if (this.hidden || !this.mayVisit()) hiddenFrom = Math.min(hiddenFrom, index);
+      const name = names[index] as string;
+      this.hidden = hidden || !(this.hasRoom(scope.level, limits.MAX_OBJECT_COST) || this.isDeclared(name));
       if (!this.mayVisit()) {
         this.skipRest(object, bytesBefore, index, names.length);
+        leftOut += names.length - index;
         break;
       }
-      const name = names[index] as string;
-      const value = read(object, name);
+      const value = member(object, name);
       if (value === undefined) continue;
       const key = pass.rules.key(name);
       const keyJson =
         key.json !== "" && key.capitalised !== "unknown" ? key.json : this.keyJson(name, key, names, scope);
-      if (this.failedCall !== undefined && ERROR_TEXT.test(name)) pass.withheld = undefined;
-      const valueJson = this.write(value, key, this.scopeOf(name, key, object, names, scope));
+      if (this.inFailure && ERROR_TEXT.test(name)) pass.withheld = undefined;
+      const valueJson = this.write(value, key, memberScope(pass.rules, scope, name, key, object, names));
       pass.withheld = withheld;
       this.bytes += name.length + 4;
-      if (this.hidden) continue;
-      this.writtenChars += keyJson.length;
-      json += json === "" ? keyJson + valueJson : `,${keyJson}${valueJson}`;
+      if (this.hidden) leftOut++;
+      else {
+        this.writtenChars += keyJson.length;
+        json += json === "" ? keyJson + valueJson : `,${keyJson}${valueJson}`;
+      }
     }
     if (names.length === 0) this.bytes++;
-    if (hiddenFrom === names.length) return `{${json}}`;
+    if (leftOut === 0) return `{${json}}`;
     pass.cut = true;
-    return `{${json}${json === "" ? "" : ","}"${moreMarker(names.length - hiddenFrom)}":null}`;
+    return `{${json}${json === "" ? "" : ","}"${moreMarker(leftOut)}":null}`;
+  }
+
+  /** Where not every member will be looked at, the tool's own arguments go first. */
+  private namesOf(object: JsonObject): string[] {
+    const names = Object.keys(object);
+    if (names.length <= limits.MAX_OBJECT_COST || this.schema === undefined || this.ancestors.length > 1)
+      return names;
+    return [
+      ...names.filter((name) => this.isDeclared(name)),
+      ...names.filter((name) => !this.isDeclared(name)),
+    ];
+  }
+
+  /** The tool's own arguments are shown however much a caller puts before them. */
+  private isDeclared(name: string): boolean {
+    const hasChars = this.writtenChars < 2 * limits.SOFT_JSON_CHARS;
+    return hasChars && this.ancestors.length === 1 && this.schema?.properties.has(name) === true;
   }
 
   /** A key that is not plainly the name of a field is content, and masked as such. */
@@ -264,47 +266,6 @@ class Walker {
     }
     return `${stringJson(pass, name, "none", scope.level, this.schema, undefined)}:`;
   }
-
-  private scopeOf(name: string, key: Key, parent: JsonObject, siblings: string[], scope: Scope): Scope {
-    let { level, path } = scope;
-    let place: Place = "data";
-    let form: RegExp | undefined;
-    let valueClass = key.valueClass || scope.valueClass;
-    if (key.pair === "value") valueClass ||= this.classOfPair(parent, siblings);
-    if (holdsBinary(name, parent)) valueClass = BINARY;
-    const treatment = scope.place === "data" ? undefined : treatmentOf(scope.place, name, parent);
-    if (treatment?.as === "nested") place = treatment.place;
-    else if (treatment?.as === "kept") form = treatment.form;
-    else if (treatment?.as === "opaque") valueClass = treatment.valueClass;
-    else if (treatment?.as === "answers") level = "shape";
-    if (this.fields !== undefined) {
-      path = path === "" ? name : `${path}.${name}`;
-      if (Object.hasOwn(this.fields, path)) level = checkedLevel(this.fields[path]);
-    }
-    const same = level === scope.level && valueClass === scope.valueClass && place === scope.place;
-    return same && path === scope.path && form === scope.form
-      ? scope
-      : { level, valueClass, place, path, form };
-  }
-
-  /** In `{ name: "password", value: "x" }`, the name is the key of the value. */
-  private classOfPair(parent: JsonObject, siblings: string[]): string {
-    const { rules } = this.pass;
-    for (const sibling of siblings.slice(0, 16)) {
-      const name = rules.key(sibling).pair === "name" ? read(parent, sibling) : undefined;
-      const valueClass = typeof name === "string" ? rules.classOfKey(name) : "";
-      if (valueClass !== "") return valueClass;
-    }
-    return "";
-  }
-}
-
-function read(container: object, key: string | number): unknown {
-  try {
-    return asJson((container as JsonObject)[key]);
-  } catch {
-    return "[unreadable]";
-  }
 }
 
 /** Masks a JSON value, as a tool's own data or as a message of the protocol. */
@@ -316,13 +277,7 @@ export function maskJson(
   key = NO_KEY,
 ): MaskedValue {
   const walker = new Walker(pass, options);
-  const scope = {
-    level: checkedLevel(options.level),
-    valueClass: key.valueClass,
-    place,
-    path: "",
-    form: undefined,
-  };
+  const scope = rootScope(options, place, key);
   let json = walker.write(asJson(value), key, scope);
   if (json.length > limits.MAX_JSON_CHARS) {
     json = `"${pass.sized(TEXT, json, walker.bytes)}"`;

@@ -61,5 +61,8 @@ export const fieldWords = wordSet(`${FIELDS} ${STATUS}`);
 export const commonWords = wordSet(`${GRAMMAR} ${FIELDS} ${STATUS}`);
 /** Words that sentences need and names of things do not. */
 export const sentenceWords = wordSet(`
-  the is are was were has have had will would should because been my his her our their your we you he she
-  they him please est sont les ses mon nous vous elle il je une avec pour dans que qui`);
+  is are was were has have had will would should because been my his her our their your we you he she
+  they him please est sont ses mon nous vous elle il je que qui`);
+/** Words that sentences need and names of things sometimes have. */
+export const linkingWords = wordSet(`the an on to for of about with and at from before after
+  le la les de du des un une et avec pour dans sur`);

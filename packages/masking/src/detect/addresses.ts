@@ -40,7 +40,7 @@ export function findEmail(text: string, at: number, hits: Hit[]): void {
 
 /** A password runs to the last `@`, since people leave `@`, `/` and `#` in it unescaped. */
 const USER_AND_PASSWORD =
-  /([^\s:/?#"'<>[]{0,256}:)(?!\d{1,5}(?:[/?#]|$))([^\s"<>]{1,512}?)@(?=[^\s@/]*(?:[\s/]|$))/y;
+  /([^\s:/?#"'<>[]{0,256}:)(?!\d{1,5}(?:[/?#]|$))([^\s"<>]{1,512}?)@(?=[^\s@/.:]{0,64}[.:][^\s@/]{0,256}(?![^\s/])|[^\s@]{0,256}(?!\S))/y;
 const USER_ALONE = /[^\s:/?#@"'<>]{16,512}(?=@)/y;
 
 /** The credentials of a URL whose authority starts at `start`. Returns where they end. */

@@ -7,8 +7,8 @@ const MIN_RANDOM_CHARS = 24;
 const MIN_SINGLE_CASE_RANDOM_CHARS = 32;
 
 const FORMATS = [
-  // JSON Web Tokens, signed or encrypted.
-  /eyJ[\w-]{8,}(?:\.[\w-]*){0,3}\.[\w-]+/,
+  // JSON Web Tokens, signed or encrypted. The dots are checked afterwards: failing here would be quadratic.
+  /eyJ[\w-]{8,}(?:\.\.?[\w-]+){0,4}/,
   // AWS, Google, Alibaba.
   /(?:AKIA|ASIA|ABIA|ACCA)[A-Z\d]{16}|AIza[\w-]{30,}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}|LTAI[A-Za-z\d]{12,}/,
   // GitHub, GitLab, Grafana.
@@ -40,33 +40,41 @@ const UNBROKEN =
   /(?<![A-Za-z\d])(?![\da-f]+(?![A-Za-z\d])|0x)[a-z\d]{32,}(?![A-Za-z\d])|(?<![A-Za-z\d])(?![\dA-F]+(?![A-Za-z\d]))[A-Z\d]{32,}(?![A-Za-z\d])/g;
 const VOWELS = 0x1104111;
 
+function isUpper(code: number): boolean {
+  return code >= 65 && code <= 90;
+}
+
 /** Whether letter case changes too often, and too little of the text reads as words, for it to be a name. */
 function looksRandom(text: string): boolean {
+  const { length } = text;
   let upper = 0;
+  let digits = 0;
   let flips = 0;
   let inWords = 0;
+  /** Small letters outside words, other than those of a hash. */
+  let strays = 0;
   let run = 0;
+  let runPastHex = 0;
   let runHasVowel = false;
-  let previous = 0;
-  for (let index = 0; index <= text.length; index++) {
+  for (let index = 0; index <= length; index++) {
     const code = codeAt(text, index);
     if (code >= 97 && code <= 122) {
-      run++;
+      if (run++ === 0 && isUpper(codeAt(text, index - 1))) flips++;
+      if (code > 102) runPastHex++;
       runHasVowel ||= ((VOWELS >> (code - 97)) & 1) === 1;
-      if (previous >= 65 && previous <= 90) flips++;
-    } else {
-      if (code >= 65 && code <= 90) {
-        upper++;
-        if (run > 0) flips++;
-      } else if (isDigit(code) && run > 0 && previous > 102) flips += 0.5;
-      if (run >= 3 && runHasVowel) inWords += run;
-      run = 0;
-      runHasVowel = false;
+      continue;
     }
-    previous = code;
+    if (isUpper(code)) upper++;
+    if (isUpper(code) && run > 0) flips++;
+    if (isDigit(code)) digits++;
+    if (run >= 3 && runHasVowel) inWords += run;
+    else strays += runPastHex;
+    run = 0;
+    runPastHex = 0;
+    runHasVowel = false;
   }
-  const { length } = text;
-  return upper >= length * 0.15 && flips >= length * 0.15 && inWords < length * 0.36;
+  const isMixed = flips >= length * 0.15 || (digits >= 3 && strays >= length * 0.12);
+  return isMixed && upper >= length * 0.15 && inWords < length * (digits > 0 ? 0.44 : 0.36);
 }
 
 function addRandom(text: string, start: number, candidate: string, hits: Hit[]): boolean {
@@ -100,9 +108,11 @@ export function findCredentials(text: string, start: number, end: number, hits: 
   const run = text.slice(start, end);
   let rest = 0;
   eachMatch(KNOWN_FORMAT, run, ({ 0: credential, index }) => {
+    const isJson = credential.startsWith("eyJ");
+    if (isJson && !credential.includes(".")) return;
     if (index - rest >= MIN_RANDOM_CHARS) findRandom(text, start + rest, run.slice(rest, index), hits);
     rest = index + credential.length;
-    hits.push(formHit(text, start + index, start + rest, credential.startsWith("eyJ") ? "jwt" : SECRET));
+    hits.push(formHit(text, start + index, start + rest, isJson ? "jwt" : SECRET));
   });
   if (run.length - rest >= MIN_RANDOM_CHARS) findRandom(text, start + rest, run.slice(rest), hits);
 }

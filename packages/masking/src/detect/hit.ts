@@ -17,9 +17,15 @@ export function delimitedHit(text: string, start: number, end: number, valueClas
   return { start, end, valueClass, value: text.slice(start, end), delimited: true };
 }
 
+/**
+ * Called directly, this stays fast where `text.charCodeAt` would be looked up for each character: V8 has
+ * many kinds of string, and a loop that has met five of them stops guessing.
+ */
+export const { charCodeAt } = String.prototype;
+
 /** The character code, or 0 outside the text. V8 gives up its fast code after a read out of bounds. */
 export function codeAt(text: string, index: number): number {
-  return index >= 0 && index < text.length ? text.charCodeAt(index) : 0;
+  return index >= 0 && index < text.length ? charCodeAt.call(text, index) : 0;
 }
 
 export function isDigit(code: number): boolean {
@@ -57,4 +63,15 @@ export function eachMatch(pattern: RegExp, text: string, visit: (match: RegExpEx
     // Two units, or a pattern in Unicode mode would step back into the same surrogate pair.
     else pattern.lastIndex += (text.codePointAt(match.index) ?? 0) > 0xffff ? 2 : 1;
   }
+}
+
+/** The text, which stands at `offset`, with a NUL for each character that a hit covers. */
+export function withoutHits(text: string, offset: number, hits: readonly Hit[]): string {
+  let rest = "";
+  for (const { start, end } of hits.toSorted((a, b) => a.start - b.start)) {
+    if (end - offset <= rest.length) continue;
+    rest += text.slice(rest.length, Math.max(rest.length, start - offset));
+    rest += "\0".repeat(end - offset - rest.length);
+  }
+  return rest + text.slice(rest.length);
 }

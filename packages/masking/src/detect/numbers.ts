@@ -1,4 +1,5 @@
 import {
+  charCodeAt,
   codeAt,
   eachMatch,
   formHit,
@@ -8,6 +9,7 @@ import {
   isHex,
   isLetter,
   matchEnd,
+  withoutHits,
 } from "./hit.ts";
 import { findIban } from "./iban.ts";
 
@@ -48,7 +50,7 @@ const DECIMAL = /^\+?\d+\.\d+$/;
 
 const PHONE = new RegExp(
   [
-    /(?<![\d)])(?:\(?\+ ?|00(?=[1-9]\d{0,2}[ .-]\(?\d|33\d{9}))[1-9](?:[ .()-]{0,3}\d){7,14}(?!\d)/,
+    /(?<![\d)])(?:\(\+(?=\d{1,3}\))|\+ ?|00(?=[1-9]\d{0,2}[ .-]\(?\d|33\d{9}))[1-9](?:[ .()-]{0,3}\d){7,14}(?!\d)/,
     /(?<!\d)(?:1[ .-]?)?\(\d{2,5}\)[ .-]?\d{2,5}(?:[ .-]?\d){3,7}(?!\d)/,
     /(?<!\d[.-]?)(?:(?:00)?1[ .-])?[2-9]\d\d[ .-]\d{3}[ .-]\d{4}(?![.-]?\d)/,
     /(?<!\d[./-]?)0[1-9]\d{0,3}[ ./-]\d{2,8}(?:[ .-]\d{2,4}){0,3}(?![./-]?\d)/,
@@ -99,7 +101,7 @@ export function hasCardIssuer(digits: string): boolean {
 function isCard(written: string): boolean {
   const digits = digitsOf(written);
   // Sixteen digits in fours are a card whoever issued it.
-  const inFours = written.length === 19 && digits.length === 16;
+  const inFours = /^\d{4}([ -])\d{4}\1\d{4}\1\d{4}$/.test(written);
   return (inFours || hasCardIssuer(digits)) && passesLuhn(digits);
 }
 
@@ -114,10 +116,10 @@ function add({ text, start, hits }: Stretch, offset: number, length: number, val
 }
 
 function findCards(stretch: Stretch): void {
-  const { text, start, body } = stretch;
+  const { body } = stretch;
   // The fraction of a decimal number passes the Luhn check one time in ten.
   if (DECIMAL.test(body)) return;
-  if (stretch.digits <= 19 && isDigit(text.charCodeAt(start)) && isCard(body)) {
+  if (stretch.digits <= 19 && /^\d+(?:([ -])\d+(?:\1\d+)*)?$/.test(body) && isCard(body)) {
     add(stretch, 0, body.length, "card");
     return;
   }
@@ -151,14 +153,17 @@ function addPhone(stretch: Stretch, offset: number, length: number): void {
   add(stretch, offset, end - start, "phone");
 }
 
-function findPhones(stretch: Stretch): void {
-  const { text, start, body } = stretch;
+/** `body` is what the other detectors left of the stretch. */
+function findPhones(stretch: Stretch, body: string): void {
+  const { text, start } = stretch;
   eachMatch(PHONE, body, ({ 0: written, index }) => {
     const before = codeAt(text, start + index - 1);
     // Part of a code such as INV-0123-456789.
     const joined =
       isLetter(before) || ((before === 45 || before === 95) && isLetter(codeAt(text, start + index - 2)));
-    if (written[0] === "0" && (joined || digitsOf(written).length < 10)) return;
+    const end = start + index + written.length;
+    const runsOn = isLetter(codeAt(text, end)) && matchEnd(EXTENSION, text, end) < 0;
+    if (written[0] === "0" && (joined || runsOn || digitsOf(written).length < 10)) return;
     if (!DECIMAL.test(written) && !DATE.test(written)) addPhone(stretch, index, written.length);
   });
 }
@@ -169,7 +174,7 @@ function wordsBefore({ text, start }: Stretch): string {
 
 function findAnnounced(stretch: Stretch): void {
   const { text, end, body, digits } = stretch;
-  if (digits > 19 || DECIMAL.test(body)) return;
+  if (digits > 19 || DECIMAL.test(body) || /(?:19|20)\d\d-\d\d-\d\d(?!\d)/.test(body)) return;
   const before = wordsBefore(stretch);
   const rule = ANY_ANNOUNCEMENT.test(before)
     ? ANNOUNCED.find(([, words, fewest, most]) => digits >= fewest && digits <= most && words.test(before))
@@ -203,7 +208,8 @@ function inspect(stretch: Stretch, dots: number): void {
   if (digits >= 9 && digits < body.length) {
     eachMatch(SSN, body, ({ 0: written, index }) => add(stretch, index, written.length, "ssn"));
   }
-  if (digits >= 8 && (hits.length === known || digits > 19)) findPhones(stretch);
+  if (digits >= 8)
+    findPhones(stretch, hits.length === known ? body : withoutHits(body, start, hits.slice(known)));
   if (hits.length === known) findAnnounced(stretch);
 }
 
@@ -212,8 +218,8 @@ export function findNumbers(text: string, first: number, hits: Hit[]): number {
   let end = first;
   let digits = 0;
   let dots = 0;
-  for (let index = first; index < text.length && index - end <= MAX_SEPARATORS; index++) {
-    const code = text.charCodeAt(index);
+  for (let index = first, { length } = text; index < length && index - end <= MAX_SEPARATORS; index++) {
+    const code = charCodeAt.call(text, index);
     if (isDigit(code)) {
       digits++;
       end = index + 1;

@@ -1,5 +1,5 @@
 import { markerEnd, SECRET } from "../markers.ts";
-import { statusWords, wordSet } from "../words.ts";
+import { wordSet } from "../words.ts";
 import {
   codeAt,
   delimitedHit,
@@ -31,6 +31,12 @@ const WORD_VALUE = /(?:(?![&;,] ?["']?[\w.%-]{1,48}["']?[=:]|\\[nrt"]|<\/)\S)+/y
 const LINE_VALUE = /(?:(?!\\[nrt"])[^\r\n"])+/y;
 const PHRASE_VALUE = /(?:(?!,? [\w.-]{1,48}[=:]|\\[nrt"])[^\r\n;&|"<>{}()[\]]){1,160}/y;
 const NUMBER_VALUE = /[+(]{0,2}\d(?:[ .()/-]{0,3}\d){3,30}(?![\w@:])/y;
+/** `token=null` and `password: required` are about a value, and hold none. */
+const NO_VALUE = /(?:null|nil|none|undefined|true|false)(?=[\s,;})&]|\.?$)/iy;
+const COMPLAINT = new RegExp(
+  `${NO_VALUE.source}|(?:required|missing|invalid|incorrect|expired|revoked|unknown|empty|failed|denied|not|already|must|expected|cannot|too)(?=[\\s,;)]|\\.?$|\\.\\s)`,
+  "iy",
+);
 const AUTH_SCHEME = /(?:bearer|basic|token|negotiate) +(?=\S)/iy;
 const TRAILING_PUNCTUATION = ",;.)]}'\" ";
 const WHOLE_LINE_KEY = /(?:cookies?|authorization|phrase|mnemonic|connection.?string)$/i;
@@ -73,13 +79,9 @@ function takeValue(text: string, from: number, valueClass: string, wholeLine: bo
   else if (opening === "[" || opening === "{") end = bracketedEnd(text, start);
   else if (opening === "\\" && text[from + 1] === '"') return from;
   else {
+    if (matchEnd(text[from - 1] === " " ? COMPLAINT : NO_VALUE, text, start) > 0) return from;
     end = unquotedEnd(text, start, valueClass, wholeLine && start === from);
     while (end > start && TRAILING_PUNCTUATION.includes(text.charAt(end - 1))) end--;
-    // `password: required` and `token=null` are about a value, and hold none.
-    const firstWord = /^[A-Za-z]+(?= |$)/.exec(text.slice(start, Math.min(end, start + 24)))?.[0];
-    if (firstWord !== undefined && statusWords().has(firstWord.toLowerCase())) {
-      if (text[from - 1] === " " || /^(?:null|true|false|undefined|None)$/.test(firstWord)) return from;
-    }
   }
   if (end > start) hits.push(delimitedHit(text, start, end, valueClass));
   return Math.max(from, end);
@@ -126,7 +128,7 @@ export function findPair(text: string, at: number, classOfKey: ClassOfKey, hits:
 
 /** Names that hold a credential in a query string, and something harmless elsewhere. */
 function isQuerySecret(key: string): boolean {
-  return /^(?:key|code|sig|state|ticket|session|hmac|nonce|appid)$/i.test(key);
+  return /^(?:key|code|sig|signature|state|ticket|session|hmac|nonce|appid)$/i.test(key);
 }
 
 const FLAG = /--?([A-Za-z][\w-]{1,47}) +(?!-)/y;
@@ -162,7 +164,7 @@ const KEY_DETAIL = /\bKey \(([\w, ]{2,48})\)=\(([^)\n]{1,256})\)/g;
 const SECRET_LEAD = new RegExp(
   [
     /\b(?:bearer|basic) +(?=[\w.~+/=-]{8})(?=[a-z]{0,64}[^a-z\s.,;:)])/,
-    /\b(?:password|passphrase|passcode|pin|secret|token|api key|mot de passe|code secret)(?: (?:is|was|est|était))?:? (?=["'`]|[a-z]{0,64}[\d!@#$%^&*_+])/,
+    /\b(?:password|passphrase|passcode|pin|secret|token|api key|mot de passe|code secret)(?: (?:is|was|est|était))?:? (?=\S{4})(?!'.',)(?=["'`]|[a-z]{0,64}[\d!@#$%^&*_+])/,
     /\b(?:(?:my|the|your|new|mon|le) (?:password|mot de passe) (?:is|est)|identified by) /,
     /\b(?:mysql\w{0,8}|mariadb|sshpass|login)\b[^\n]{0,120}? -p ?(?![\s-])/,
     / (?:-u|--user) ?["']?[^\s:]{1,64}:(?=\S)/,

@@ -2,7 +2,7 @@ import { type Decoded, decode, decodeFully, MAX_ENCODING_LAYERS, sourcePosition 
 import { blankMarkers, markerEnd } from "../markers.ts";
 import { findEmail, findIpv6, findUrlCredentials } from "./addresses.ts";
 import { findCredentials, findPrivateKey, MIN_CREDENTIAL_CHARS } from "./credentials.ts";
-import { codeAt, eachMatch, formHit, type Hit, isDigit, isHex } from "./hit.ts";
+import { charCodeAt, codeAt, eachMatch, formHit, type Hit, isDigit, isHex } from "./hit.ts";
 import { findNumbers } from "./numbers.ts";
 import { type ClassOfKey, findElement, findFlag, findPair, findPhrases } from "./pairs.ts";
 
@@ -57,7 +57,7 @@ function sweep(text: string, classOfKey: ClassOfKey, scrutiny: Scrutiny, hits: H
   let pairsFrom = scrutiny === "forms" ? length : 0;
   let addressesFrom = 0;
   for (let index = 0; index < length; index++) {
-    const code = text.charCodeAt(index);
+    const code = charCodeAt.call(text, index);
     const kind = code < 128 ? (KINDS[code] as number) : ESCAPE;
     if (kind === PLAIN) continue;
     if (kind === DIGIT) {
