@@ -2,6 +2,7 @@ import { context, SpanKind, SpanStatusCode } from "@opentelemetry/api";
 import { elapsedUs, epochUs, monotonicMs } from "./clock.ts";
 import { childOf, scopes } from "./context.ts";
 import { objectOf, textOf } from "./json.ts";
+import { inHostSdk } from "./outlets/host-context.ts";
 import { startMirror } from "./outlets/host-spans.ts";
 import { ambientParent } from "./protocol/parentage.ts";
 import type { Recorder } from "./recorder.ts";
@@ -18,7 +19,7 @@ export async function runChain<Result>(
   const scope = childOf(parent);
   // A decision made in here still belongs to the call that is being served.
   scope.operation = scopes.getStore()?.operation;
-  const mirror = safely(() => startMirror(name, SpanKind.INTERNAL, scope, parent));
+  const mirror = inHostSdk(() => startMirror(name, SpanKind.INTERNAL, scope, parent));
   const startedMs = monotonicMs();
   const startedAt = epochUs(startedMs);
   let errorType = "";
@@ -49,7 +50,7 @@ export async function runChain<Result>(
         details: undefined,
       });
       if (errorType !== "") mirror?.span.setStatus({ code: SpanStatusCode.ERROR, message });
-      mirror?.span.end();
+      inHostSdk(() => mirror?.span.end());
     });
   }
 }

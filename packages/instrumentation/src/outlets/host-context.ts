@@ -7,6 +7,7 @@ import {
   trace,
 } from "@opentelemetry/api";
 import { parseTraceContext, scopes, type TracePoint } from "../context.ts";
+import { errorCode, warnOnce } from "../warn.ts";
 
 const REGISTRY = Symbol.for("opentelemetry.js.api.1");
 const UNTRACED = ROOT_CONTEXT.setValue(
@@ -32,4 +33,17 @@ export function activeHostSpan(): TracePoint | undefined {
 /** For the library's own timers and requests, which belong to no call and must not be traced. */
 export function outsideAnyTrace<Result>(work: () => Result): Result {
   return context.with(UNTRACED, () => (scopes.getStore() ? scopes.run(undefined, work) : work()));
+}
+
+/** A fault in the host's SDK costs only the host's own span or measurement. */
+export function inHostSdk<Result>(step: () => Result): Result | undefined {
+  try {
+    return step();
+  } catch (error) {
+    warnOnce(
+      "host-sdk",
+      `the host's OpenTelemetry threw (${errorCode(error)}), so some of its spans are missing. Calls and their records are not affected; check its processors and sampler.`,
+    );
+    return undefined;
+  }
 }

@@ -18,9 +18,8 @@ import { randomHex, type Scope, type TracePoint } from "../context.ts";
 import { objectOf } from "../json.ts";
 import type { Envelope } from "../protocol/link.ts";
 import type { Operation } from "../protocol/operation.ts";
-import { safely } from "../warn.ts";
 import { operationAttributes, SCOPE_NAME } from "./conventions.ts";
-import { hostProvider } from "./host-context.ts";
+import { hostProvider, inHostSdk } from "./host-context.ts";
 import { recordOperationDuration } from "./host-metrics.ts";
 import { adoptSdkSpan, keepingOurSpan } from "./sdk-tracing.ts";
 
@@ -97,7 +96,7 @@ export class HostSpan {
   }
 
   end({ record, connection, callId }: Operation): void {
-    safely(() => {
+    inHostSdk(() => {
       const attributes = operationAttributes(
         record,
         record.spanKind === "client" ? connection.link.serverUrl : undefined,
@@ -119,14 +118,14 @@ export class HostSpan {
   }
 }
 
-/** Undefined if the host has no provider. A fault in the host's SDK costs only its own span. */
+/** Undefined if the host has no provider. */
 export function startHostSpan(
   operation: Operation,
   parent: TracePoint | undefined,
   { header }: Envelope,
 ): HostSpan | undefined {
   if (!hostProvider("trace") && !hostProvider("metrics")) return undefined;
-  return safely(() => {
+  return inHostSdk(() => {
     const { record, scope, params, direction } = operation;
     if (direction === "sent") {
       return adoptSdkSpan(operation)
