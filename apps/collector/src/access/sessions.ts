@@ -1,66 +1,73 @@
-import { createHmac, randomBytes } from "node:crypto";
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import type { BaseLogger } from "pino";
 import { z } from "zod";
 
-export const SESSION_LIFETIME_SECONDS = 30 * 24 * 3600;
-const MAX_SESSIONS = 1000;
+const SESSION_ID = /^(([\w-]{22})\.(\d{1,15}))\.([\w-]{43})$/;
 
 const savedSchema = z.array(z.tuple([z.string(), z.number()]));
 
 /**
- * Browser sessions, kept in a file so that they survive a restart. It holds only digests keyed by
- * the admin token: reading it signs nobody in, and a new token signs everybody out.
+ * Browser sessions. Each is signed with the admin token, so it survives a restart, every replica
+ * accepts it, and a new token signs everybody out. A file names those that were ended early.
  */
 export class Sessions {
   readonly #file: string;
   readonly #key: string;
   readonly #logger: Pick<BaseLogger, "warn">;
-  #expiries: Map<string, number>;
+  /** When each would have expired, by its nonce. */
+  #ended: Map<string, number>;
 
   constructor(file: string, key: string, logger: Pick<BaseLogger, "warn">) {
     this.#file = file;
     this.#key = key;
     this.#logger = logger;
     try {
-      this.#expiries = new Map(savedSchema.parse(JSON.parse(readFileSync(file, "utf8"))));
+      this.#ended = new Map(savedSchema.parse(JSON.parse(readFileSync(file, "utf8"))));
     } catch {
-      // Missing or damaged: people sign in again.
-      this.#expiries = new Map();
+      // Missing until someone signs out.
+      this.#ended = new Map();
     }
   }
 
-  open(): string {
-    const id = randomBytes(32).toString("base64url");
-    this.#expiries.set(this.#digest(id), Date.now() + SESSION_LIFETIME_SECONDS * 1000);
-    this.#save();
-    return id;
+  open(lifetimeSeconds: number): string {
+    const claim = `${randomBytes(16).toString("base64url")}.${Date.now() + lifetimeSeconds * 1000}`;
+    return `${claim}.${this.#sign(claim)}`;
   }
 
   has(id: string): boolean {
-    return (this.#expiries.get(this.#digest(id)) ?? 0) > Date.now();
+    return this.#current(id) !== undefined;
   }
 
   end(id: string): void {
-    if (this.#expiries.delete(this.#digest(id))) this.#save();
+    const session = this.#current(id);
+    if (!session) return;
+    this.#ended.set(session.nonce, session.expiresAtMs);
+    this.#save();
   }
 
-  #digest(id: string): string {
-    return createHmac("sha256", this.#key).update(id).digest("base64url");
+  #current(id: string): { nonce: string; expiresAtMs: number } | undefined {
+    const [, claim, nonce, expiry, signature] = SESSION_ID.exec(id) ?? [];
+    if (!claim || !nonce || !signature) return undefined;
+    if (!timingSafeEqual(Buffer.from(signature), Buffer.from(this.#sign(claim)))) return undefined;
+    const expiresAtMs = Number(expiry);
+    return expiresAtMs > Date.now() && !this.#ended.has(nonce) ? { nonce, expiresAtMs } : undefined;
+  }
+
+  #sign(claim: string): string {
+    return createHmac("sha256", this.#key).update(`session ${claim}`).digest("base64url");
   }
 
   #save(): void {
-    const current = [...this.#expiries].filter(([, expiry]) => expiry > Date.now()).slice(-MAX_SESSIONS);
-    this.#expiries = new Map(current);
+    const current = [...this.#ended].filter(([, expiry]) => expiry > Date.now());
+    this.#ended = new Map(current);
     try {
+      mkdirSync(dirname(this.#file), { recursive: true, mode: 0o700 });
       writeFileSync(`${this.#file}.new`, JSON.stringify(current), { mode: 0o600 });
       renameSync(`${this.#file}.new`, this.#file);
     } catch (error) {
-      // A full disk is when someone most needs to sign in.
-      this.#logger.warn(
-        { cause: String(error) },
-        "Sessions could not be saved; this change lasts until a restart.",
-      );
+      this.#logger.warn({ cause: String(error) }, "A sign-out could not be saved; it lasts until a restart.");
     }
   }
 }

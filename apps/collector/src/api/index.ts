@@ -1,8 +1,8 @@
 import cookie from "@fastify/cookie";
 import type { Session } from "@tooltrail/record/api";
 import type { FastifyPluginAsync, FastifyRequest } from "fastify";
-import { z } from "zod";
 import type { Access } from "../access/access.ts";
+import { LIVENESS, READINESS } from "../server/health.ts";
 import { withOpenApi } from "./openapi.ts";
 import { Problem } from "./problem.ts";
 import { route } from "./route.ts";
@@ -11,27 +11,8 @@ import { type Trail, trailRoutes } from "./trail-routes.ts";
 
 const MAX_BODY_BYTES = 4096;
 
-const health = (path: string, summary: string) =>
-  route(
-    {
-      method: "GET",
-      path,
-      summary,
-      open: true,
-      query: z.object({}),
-      response: z.object({ status: z.literal("ok") }),
-    },
-    async () => ({ status: "ok" as const }),
-  );
-
 export function createApi(access: Access, trail: Trail, session: Session): FastifyPluginAsync {
-  const routes = [
-    ...trailRoutes(trail),
-    ...sessionRoutes(access, session),
-    health("/healthz", "The process answers"),
-    // The port opens only after the database, and the server itself answers 503 while it drains.
-    health("/readyz", "The database is open and the collector is not shutting down"),
-  ];
+  const routes = [...trailRoutes(trail), ...sessionRoutes(access, session)];
 
   async function authenticate({ headers, cookies }: FastifyRequest): Promise<void> {
     const refusal = access.refuseReader(headers.authorization, cookies[access.cookieName]);
@@ -40,7 +21,11 @@ export function createApi(access: Access, trail: Trail, session: Session): Fasti
 
   return async (app) => {
     await app.register(cookie);
-    for (const { method, path, open, response, run } of withOpenApi(routes, access.cookieName)) {
+    for (const { method, path, open, response, run } of withOpenApi(
+      routes,
+      [LIVENESS, READINESS],
+      access.cookieName,
+    )) {
       app.route({
         method,
         url: path.replace(/\{(\w+)\}/g, ":$1"),

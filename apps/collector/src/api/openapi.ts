@@ -1,6 +1,6 @@
 import { problemSchema } from "@tooltrail/record/api";
 import { z } from "zod";
-import { type Route, route } from "./route.ts";
+import { type Description, type Route, route } from "./route.ts";
 
 const jsonOf = (schema: z.ZodType): object => ({ "application/json": { schema: z.toJSONSchema(schema) } });
 
@@ -13,7 +13,7 @@ function parametersOf(schema: z.ZodType | undefined, place: "path" | "query"): o
   });
 }
 
-function operationOf({ summary, open, params, query, body, response }: Route): object {
+function operationOf({ summary, open, params, query, body, response }: Description): object {
   return {
     summary,
     ...(open && { security: [] }),
@@ -28,13 +28,17 @@ function operationOf({ summary, open, params, query, body, response }: Route): o
   };
 }
 
-/** The given routes and one more, which describes them all. */
-export function withOpenApi(routes: readonly Route[], sessionCookie: string): Route[] {
+/** The given routes and one more, which describes them and those that are served `elsewhere`. */
+export function withOpenApi(
+  routes: readonly Route[],
+  elsewhere: readonly Description[],
+  sessionCookie: string,
+): Route[] {
   const describing = route(
     { method: "GET", path: "/api/v1/openapi.json", summary: "This description", response: z.looseObject({}) },
     async () => {
       const paths: Record<string, object> = {};
-      for (const each of all)
+      for (const each of [...all, ...elsewhere])
         paths[each.path] = { ...paths[each.path], [each.method.toLowerCase()]: operationOf(each) };
       return {
         openapi: "3.1.0",

@@ -16,8 +16,10 @@ interface Declaration<Path, Query, Body, Answer> {
   response?: z.ZodType<Answer>;
 }
 
+export type Description = Declaration<unknown, unknown, unknown, unknown>;
+
 /** One declaration gives a route its validation, its handler's types and its OpenAPI entry. */
-export interface Route extends Declaration<unknown, unknown, unknown, unknown> {
+export interface Route extends Description {
   run(request: FastifyRequest, reply: FastifyReply): Promise<unknown>;
 }
 

@@ -1,7 +1,6 @@
 import { type Session, sessionSchema } from "@tooltrail/record/api";
 import { z } from "zod";
 import type { Access } from "../access/access.ts";
-import { SESSION_LIFETIME_SECONDS } from "../access/sessions.ts";
 import { Problem } from "./problem.ts";
 import { type Route, route } from "./route.ts";
 
@@ -19,14 +18,16 @@ export function sessionRoutes(access: Access, session: Session): Route[] {
         body: z.strictObject({ code: z.string().describe("From the sign-in link, or the admin token") }),
         response: sessionSchema,
       },
-      async ({ body, reply }) => {
+      async ({ body, request, reply }) => {
         const id = access.signIn(body.code.trim());
         if (!id)
           throw new Problem(
             401,
             "This code is wrong or from an earlier run. Use the latest sign-in link, or the admin token.",
           );
-        reply.setCookie(access.cookieName, id, { ...COOKIE, maxAge: SESSION_LIFETIME_SECONDS });
+        // TLS ends at a proxy, so only the browser knows that it is in use.
+        const secure = request.headers.origin?.startsWith("https:") ?? false;
+        reply.setCookie(access.cookieName, id, { ...COOKIE, secure, maxAge: access.sessionSeconds });
         return session;
       },
     ),

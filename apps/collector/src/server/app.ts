@@ -6,6 +6,7 @@ import Fastify, {
 } from "fastify";
 import { foreignRequestCheck } from "../access/origin.ts";
 import { EngineError } from "../store/engine.ts";
+import { HEALTHY, LIVENESS, READINESS, readiness } from "./health.ts";
 
 const DEFAULT_HEADERS = Object.entries({
   "cache-control": "no-store",
@@ -18,9 +19,24 @@ const DEFAULT_HEADERS = Object.entries({
 });
 
 const REQUEST_TIMEOUT_MS = 60_000;
+const PROBE_PATHS = [LIVENESS.path, READINESS.path];
 
-/** A server without routes, but with what all routes share: the origin check, headers and errors. */
-export function createApp(listenHost: string, logger: FastifyBaseLogger): FastifyInstance {
+interface AppOptions {
+  /**
+   * Why this process cannot do its work now, or undefined if it can. `/readyz` asks, never twice at
+   * once; a rejection, or two seconds without an answer, is a no. The reason is logged, not revealed.
+   */
+  ready?: (() => Promise<string | undefined>) | undefined;
+  /** Where browsers reach the collector. Its host and origin are then accepted. */
+  publicUrl?: string | undefined;
+}
+
+/** What every role serves: `/healthz` and `/readyz`, and for all routes the origin check, headers and errors. */
+export function createApp(
+  listenHost: string,
+  logger: FastifyBaseLogger,
+  { ready = async () => undefined, publicUrl }: AppOptions = {},
+): FastifyInstance {
   const app = Fastify({
     // Fastify's own log lines quote URLs, and with them what people searched for.
     logger: false,
@@ -28,12 +44,12 @@ export function createApp(listenHost: string, logger: FastifyBaseLogger): Fastif
     routerOptions: { maxParamLength: 16_384 },
     frameworkErrors: (_error, _request, reply: FastifyReply) => fail(reply, 400, "The URL is malformed."),
   });
-  const refuseForeign = foreignRequestCheck(listenHost);
+  const refuseForeign = foreignRequestCheck(listenHost, publicUrl);
 
   app.addHook("onRequest", (request, reply, done) => {
     // On the raw response, which is where the static files replace two of them.
     for (const [name, value] of DEFAULT_HEADERS) reply.raw.setHeader(name, value);
-    const refusal = refuseForeign(request.headers);
+    const refusal = refuseForeign(request.headers, PROBE_PATHS.includes(request.url));
     if (refusal) fail(reply, 403, refusal);
     else done();
   });
@@ -42,6 +58,12 @@ export function createApp(listenHost: string, logger: FastifyBaseLogger): Fastif
       logger.debug({ ...routeOf(request), statusCode, elapsedMs: Math.round(elapsedTime) }, "Answered");
     });
   }
+
+  const isReady = readiness(ready, logger);
+  app.get(LIVENESS.path, async () => HEALTHY);
+  app.get(READINESS.path, async (_request, reply) =>
+    (await isReady()) ? HEALTHY : reply.code(503).send({ error: "Not ready. The log has the cause." }),
+  );
 
   app.setNotFoundHandler((_request, reply) => fail(reply, 404, "No such page or route."));
   app.setErrorHandler((error: Error & { statusCode?: number }, request, reply) => {
