@@ -65,7 +65,9 @@ export function packageOf(file: string | undefined): { name: string; version: st
   if (!real) return undefined;
   for (let folder = dirname(real); folder !== dirname(folder); folder = dirname(folder)) {
     const manifest = realFile(join(folder, "package.json"));
-    const { name, version } = objectOf(manifest && parseJson(readFileSync(manifest, "utf8")));
+    const { name, version } = objectOf(
+      manifest && parseJson(new TextDecoder().decode(readFileSync(manifest))),
+    );
     if (typeof name === "string") return { name, version: textOf(version) };
   }
   return undefined;

@@ -4,7 +4,7 @@ import { createLogLine, type LogLine } from "./outlets/log-line.ts";
 import { Capture } from "./protocol/capture.ts";
 import { Catalogue } from "./protocol/catalogue.ts";
 import type { Ending } from "./protocol/endings.ts";
-import { Gate } from "./protocol/gate.ts";
+import { Gate, isRefusal } from "./protocol/gate.ts";
 import { Identities } from "./protocol/identity.ts";
 import { InferredChains } from "./protocol/inferred-chains.ts";
 import { TOOL_CALL } from "./protocol/link.ts";
@@ -63,7 +63,8 @@ export class Recorder {
     if (outcome === "input_required") this.rounds.awaitInput(operation, result);
     else if (outcome === "task") this.tasks.created(operation, result);
     else if (method === TOOL_CALL) {
-      if (outcome === "timeout" || outcome === "cancelled" || outcome === "interrupted")
+      if (isRefusal(operation.record.decision)) this.repeats.refused(operation);
+      else if (outcome === "timeout" || outcome === "cancelled" || outcome === "interrupted")
         this.repeats.leftUnanswered(operation);
     } else if (method.startsWith("tasks/")) this.tasks.learn(operation, ending);
     else if (outcome === "ok" && method === "tools/list") this.catalogue.learn(operation, objectOf(result));

@@ -51,6 +51,7 @@ export interface RecordedCall {
     source: DecisionSource | "";
     rule: string;
     policy: string;
+    policyDigest: string;
     reason: string;
     enforced: boolean;
   };
@@ -65,6 +66,8 @@ export interface RecordedCall {
 /** A log line, or with an `event` something that Tooltrail itself noted. */
 export interface RecordedLog {
   event: string;
+  side: Side | "";
+  server: string;
   severity: number;
   message: string;
   traceId: string;
@@ -88,7 +91,7 @@ export interface TestTrail extends Trail {
 const PRODUCER = "0".repeat(24);
 
 function present(record: CallRecord, steps: Outcome[]): RecordedCall {
-  const { decisionSource, policyDigest: _digest, ...decision } = record.decision;
+  const { decisionSource, ...decision } = record.decision;
   return {
     id: formatCallId({ startedAt: record.startedAt, producer: PRODUCER, call: record.call }),
     traceId: record.traceId,
@@ -146,8 +149,18 @@ class MemoryStore implements RecordStore {
 
   span(): void {}
 
-  note({ name = "", severity, message, traceId = "", spanId = "", details }: Note): void {
-    this.logs.push({ event: name, severity, message, traceId, spanId, attributes: { ...details } });
+  note(note: Note): void {
+    const { name: event = "", side = "", server = "", severity, message, traceId = "", spanId = "" } = note;
+    this.logs.push({
+      event,
+      side,
+      server,
+      severity,
+      message,
+      traceId,
+      spanId,
+      attributes: { ...note.details },
+    });
   }
 
   async flush(): Promise<boolean> {

@@ -43,6 +43,11 @@ export function assembleTrail(recorder: Recorder): Trail {
   };
   const trail: Trail = {
     instrument(target, { policy = true } = {}) {
+      if (typeof policy !== "boolean") {
+        throw new TypeError(
+          "tooltrail: the policy option of instrument() is true or false. Give the file to createTrail().",
+        );
+      }
       instrumenter.instrument(target, policy);
       return target;
     },

@@ -34,7 +34,28 @@ async function readText({ body }: Request | Response): Promise<string> {
   return Buffer.concat(chunks).toString();
 }
 
+/** The same response, and whether it was the caller who ended its stream. */
+function watchSubscription(
+  request: Request,
+  response: Response,
+): { response: Response; left: Promise<boolean> } {
+  const { readable, writable } = new TransformStream();
+  // These refer to the request, because a collected one no longer passes on its abort.
+  const left = new Promise<boolean>((resolve) => {
+    request.signal.addEventListener("abort", () => resolve(true), { once: true });
+    if (request.signal.aborted) resolve(true);
+    response.body?.pipeTo(writable).then(
+      () => resolve(request.signal.aborted),
+      () => resolve(true),
+    );
+  });
+  return { response: new Response(readable, response), left };
+}
+
 export function hookFetch<Handler extends FetchHandler>(recorder: Recorder, handler: Handler): Handler {
+  if (typeof handler !== "function") {
+    throw new TypeError("tooltrail: instrumentFetch() takes a function, such as handler.fetch.");
+  }
   async function hooked(this: unknown, request: Request, ...rest: never[]): Promise<Response> {
     if (request.method !== "POST") return handler.call(this, request, ...rest);
     const { authInfo, parsedBody } = objectOf(rest[0]);
@@ -44,29 +65,24 @@ export function hookFetch<Handler extends FetchHandler>(recorder: Recorder, hand
     const response = await duringExchange(exchange, () => handler.call(this, request, ...rest));
 
     const header = headerReader(request.headers);
-    const subscribed = isSubscription(response.status, header);
+    const subscribed = response.body !== null && isSubscription(response.status, header);
     if (exchange.recorded || (response.status < 400 && !subscribed)) {
       copy?.body?.cancel().catch(() => {});
       return response;
     }
+    const subscription = subscribed ? safely(() => watchSubscription(request, response)) : undefined;
     recordUnserved(recorder, exchange, async () => {
       const refusal = subscribed ? undefined : response.clone();
-      const { signal } = request;
       return {
         envelope: { authInfo: isObject(authInfo) ? authInfo : undefined, header },
         status: response.status,
         challenge: response.headers.get("www-authenticate") ?? "",
         body: copy ? await readText(copy) : parsedBody,
         responseText: refusal ? await readText(refusal) : "",
-        // The request is kept too, because a collected one no longer passes on its abort.
-        left: subscribed
-          ? new Promise((resolve) =>
-              signal.aborted ? resolve(request) : signal.addEventListener("abort", () => resolve(request)),
-            )
-          : undefined,
+        left: subscription?.left,
       };
     });
-    return response;
+    return subscription?.response ?? response;
   }
   return hooked as FetchHandler as Handler;
 }

@@ -1,7 +1,14 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { isObject, type JsonObject, listOf, objectOf, parseJson, textOf } from "../json.ts";
 import { Connection } from "../protocol/connection.ts";
-import { decisionOfStatus, endingOfError, failure } from "../protocol/endings.ts";
+import {
+  decisionOfStatus,
+  type Ending,
+  endingOfError,
+  failure,
+  STREAM_CANCELLED,
+  success,
+} from "../protocol/endings.ts";
 import { type Envelope, TOOL_CALL } from "../protocol/link.ts";
 import { startOperation } from "../protocol/start-operation.ts";
 import type { Recorder } from "../recorder.ts";
@@ -12,6 +19,8 @@ export const MAX_BODY_BYTES = 4 * 1024 * 1024;
 export const BODY_WAIT_MS = 2_000;
 /** Anyone can be refused, so one request may not store more than this. */
 const MAX_MESSAGES = 100;
+
+const ENDED_BY_SERVER: Ending = success("ok", undefined);
 
 /** One HTTP request, and whether its messages are on record. */
 export interface Exchange {
@@ -41,8 +50,8 @@ export interface Unserved {
   status: number;
   challenge: string;
   responseText: string;
-  /** For a subscription that was granted: settles when the caller leaves. */
-  left?: Promise<unknown>;
+  /** For a subscription that was granted: settles when it ends, with whether the caller ended it. */
+  left?: Promise<boolean> | undefined;
 }
 
 export function isSubscription(status: number, header: Envelope["header"]): boolean {
@@ -89,12 +98,7 @@ function record(
     if (left) {
       operation.begin();
       void left
-        .then(() =>
-          connection.end(
-            operation,
-            failure("cancelled", "cancelled", "The caller closed the request's stream."),
-          ),
-        )
+        .then((byCaller) => connection.end(operation, byCaller ? STREAM_CANCELLED : ENDED_BY_SERVER))
         .catch(warnOfFault);
       continue;
     }

@@ -1,14 +1,19 @@
+import type { Side } from "@tooltrail/record";
 import { objectOf } from "../json.ts";
 import { takeOverSdkTracing } from "../outlets/sdk-tracing.ts";
 import type { Recorder } from "../recorder.ts";
 import { isProtocol, isTransport, type SdkProtocol, type SdkTransport } from "./sdk-shapes.ts";
+import { watchTimeouts } from "./timeouts.ts";
 import { TransportTap } from "./transport.ts";
 
-/** Attaches one trail to servers, clients and transports. Doing so twice is the same as once. */
+/**
+ * Attaches one trail to servers, clients and transports. Doing so twice is the same as once, and the policy
+ * applies if it did either time.
+ */
 export class Instrumenter {
   readonly #recorder: Recorder;
   readonly #taps = new WeakMap<object, TransportTap>();
-  readonly #protocols = new WeakSet<object>();
+  readonly #protocols = new WeakMap<object, { governed: boolean; tap?: TransportTap }>();
 
   constructor(recorder: Recorder) {
     this.#recorder = recorder;
@@ -28,43 +33,38 @@ export class Instrumenter {
   }
 
   #instrumentProtocol(protocol: SdkProtocol, governed: boolean): void {
-    if (this.#protocols.has(protocol)) return;
-    this.#protocols.add(protocol);
-    takeOverSdkTracing(protocol);
-    const side = protocol.getServerVersion ? "client" : "server";
-    let tap: TransportTap | undefined;
+    const known = this.#protocols.get(protocol);
+    const state = known ?? { governed };
+    state.governed ||= governed;
     const attach = (transport: unknown): void => {
       if (!isTransport(transport)) return;
-      tap = this.#tap(transport, governed);
-      tap.protocol = protocol;
-      tap.connection.link.side = side;
+      state.tap = this.#tap(transport, state.governed, protocol.getServerVersion ? "client" : "server");
+      state.tap.protocol = protocol;
     };
+    attach(protocol.transport);
+    if (known) return;
 
-    const { connect, _setupTimeout: setUpTimeout } = protocol;
+    this.#protocols.set(protocol, state);
+    takeOverSdkTracing(protocol);
+    watchTimeouts(protocol, () => state.tap?.connection);
+    const { connect } = protocol;
     protocol.connect = (transport, ...rest) => {
       attach(transport);
       return connect.call(protocol, transport, ...rest);
     };
-    // A modern HTTP client aborts a request in the same way whether it timed out or was cancelled.
-    if (setUpTimeout && side === "client") {
-      protocol._setupTimeout = (id, ms, totalMs, onTimeout, ...rest) =>
-        setUpTimeout.call(
-          protocol,
-          id,
-          ms,
-          totalMs,
-          () => (tap ? tap.whileTimingOut(onTimeout) : onTimeout()),
-          ...rest,
-        );
-    }
-    attach(protocol.transport);
   }
 
-  #tap(transport: SdkTransport, governed: boolean): TransportTap {
-    const wireTap = isTransport(transport._wire) && this.#taps.get(transport._wire);
-    if (wireTap) wireTap.passive = true;
-    const tap = this.#taps.get(transport) ?? new TransportTap(this.#recorder, transport, governed);
-    this.#taps.set(transport, tap);
+  #tap(transport: SdkTransport, governed: boolean, side?: Side): TransportTap {
+    let tap = this.#taps.get(transport);
+    if (!tap) {
+      tap = isTransport(transport._wire) ? this.#taps.get(transport._wire) : undefined;
+      if (tap) tap.dispatchThrough(transport);
+      else tap = new TransportTap(this.#recorder, transport, side);
+      this.#taps.set(transport, tap);
+    }
+    const { link } = tap.connection;
+    link.governed ||= governed;
+    link.side = side ?? link.side;
     return tap;
   }
 }

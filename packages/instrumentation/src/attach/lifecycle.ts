@@ -1,20 +1,16 @@
-import type { ChildProcess } from "node:child_process";
-import { StringDecoder } from "node:string_decoder";
 import type { Attributes } from "@tooltrail/record/otlp-writer";
 import { elapsedUs, monotonicMs } from "../clock.ts";
 import { isObject, type JsonObject, listOf, objectOf, textOf } from "../json.ts";
 import { describeProgram } from "../program.ts";
-import type { Closing, Connection } from "../protocol/connection.ts";
-import { safely, writeStderr } from "../warn.ts";
+import type { Connection } from "../protocol/connection.ts";
+import { safely } from "../warn.ts";
 import { interceptCallback } from "./intercept.ts";
 import type { SdkTransport } from "./sdk-shapes.ts";
-
-const STDERR_TAIL_CHARS = 16 * 1024;
-const STDERR_TAIL_LINES = 20;
+import { WatchedChild } from "./watched-child.ts";
 
 /** Records a connection's start and close, and for a stdio client the program behind it. */
 export function watchLifecycle(transport: SdkTransport, connection: Connection): void {
-  let child: WatchedChild | undefined;
+  let child = transport._process && new WatchedChild(transport._process, false);
   interceptCallback<() => unknown>(transport, "onclose", (handler) => {
     safely(() => connection.close(child?.closing(connection)));
     return handler();
@@ -69,42 +65,4 @@ function describeServer(
     searchPath: textOf(objectOf(launch.env).PATH ?? process.env.PATH),
   });
   return { ...program, ...child?.details };
-}
-
-class WatchedChild {
-  readonly #child: ChildProcess;
-  #stderrTail = "";
-
-  constructor(child: ChildProcess, relaysStderr: boolean) {
-    this.#child = child;
-    const decoder = new StringDecoder();
-    child.stderr?.on("data", (chunk: Buffer) => {
-      if (relaysStderr) writeStderr(chunk);
-      const text = this.#stderrTail + decoder.write(chunk);
-      // Whole lines only: the detectors would not know the second half of a secret.
-      const lineEnd =
-        text.length > STDERR_TAIL_CHARS ? text.indexOf("\n", text.length - STDERR_TAIL_CHARS) : -1;
-      this.#stderrTail = lineEnd >= 0 ? text.slice(lineEnd + 1) : text.slice(0, STDERR_TAIL_CHARS);
-    });
-  }
-
-  get details(): Attributes {
-    return this.#child.pid === undefined ? {} : { "process.pid": this.#child.pid };
-  }
-
-  closing(connection: Connection): Closing {
-    const { exitCode, signalCode, killed } = this.#child;
-    const how = signalCode ? `was ended by ${signalCode}` : `exited with code ${exitCode}`;
-    const failed = !killed && (exitCode !== 0 || [...connection.open.sent].length > 0);
-    const stderr = failed ? connection.maskText(this.#stderrTail.trimEnd(), STDERR_TAIL_CHARS * 2).text : "";
-    return {
-      failed,
-      text: `The server ${how}.`,
-      details: {
-        ...this.details,
-        ...(signalCode ? { "tooltrail.exit.signal": signalCode } : { "process.exit.code": exitCode ?? 0 }),
-        ...(stderr !== "" && { "tooltrail.stderr": stderr.split("\n").slice(-STDERR_TAIL_LINES).join("\n") }),
-      },
-    };
-  }
 }

@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { isObject, objectOf, textOf } from "../json.ts";
 import type { Recorder } from "../recorder.ts";
 import type { NodeMiddleware } from "../types.ts";
+import { safely } from "../warn.ts";
 import {
   BODY_WAIT_MS,
   duringExchange,
@@ -52,6 +53,13 @@ function copyBody(request: IncomingMessage, exchange: Exchange): () => Promise<B
   };
 }
 
+function callerLeft(response: ServerResponse): Promise<boolean> {
+  if (response.destroyed) return Promise.resolve(true);
+  return new Promise((resolve) =>
+    response.prependOnceListener("close", () => resolve(!response.writableEnded)),
+  );
+}
+
 function watch(
   recorder: Recorder,
   request: IncomingMessage,
@@ -68,7 +76,7 @@ function watch(
     if (exchange.recorded || (status < 400 && !subscribed)) return response;
     recordUnserved(recorder, exchange, async () => {
       const { auth, body: parsed } = objectOf(request);
-      const left = subscribed ? new Promise((resolve) => response.once("close", resolve)) : undefined;
+      const left = subscribed ? callerLeft(response) : undefined;
       const copied = await body();
       return {
         envelope: { authInfo: isObject(auth) ? auth : undefined, header },
@@ -88,7 +96,7 @@ export function nodeHook(recorder: Recorder): NodeMiddleware {
   return (request, response, next) => {
     const exchange = newExchange();
     if (objectOf(request).method === "POST")
-      watch(recorder, request as IncomingMessage, response as ServerResponse, exchange);
+      safely(() => watch(recorder, request as IncomingMessage, response as ServerResponse, exchange));
     return duringExchange(exchange, next);
   };
 }

@@ -1,6 +1,6 @@
 import type { ChildProcess } from "node:child_process";
 import type { Transport as TransportKind } from "@tooltrail/record";
-import { isObject, objectOf } from "../json.ts";
+import { isObject, listOf, objectOf, textOf } from "../json.ts";
 import { type Envelope, NO_ENVELOPE } from "../protocol/link.ts";
 
 // What the library relies on in the MCP SDKs, v1 and v2 alike. It imports neither. Members with an
@@ -22,6 +22,7 @@ export interface SdkTransport {
   onclose?(): unknown;
   sessionId?: unknown;
   _serverParams?: unknown;
+  _stdin?: unknown;
   _process?: ChildProcess;
   _url?: unknown;
   /** The real stdio transport behind one of `serveStdio`'s channels. */
@@ -36,7 +37,8 @@ export interface SdkProtocol {
   getClientVersion?(): unknown;
   _serverInfo?: unknown;
   _clientInfo?: unknown;
-  _setupTimeout?(id: unknown, ms: unknown, totalMs: unknown, onTimeout: () => void, ...rest: unknown[]): void;
+  _setupTimeout?(id: unknown, ms: unknown, totalMs: unknown, onTimeout: () => void, resets: unknown): void;
+  _resetTimeout?(id: unknown): unknown;
   _instrumentation?: unknown;
 }
 
@@ -57,6 +59,16 @@ export function kindOfTransport(transport: SdkTransport): TransportKind {
   if (has("_messageQueue")) return "memory";
   if (has("handlePostMessage", "_eventSourceInit")) return "sse";
   return has("handleRequest", "terminateSession", "_classification") ? "http" : "other";
+}
+
+/** `serveStdio` takes its transport's messages without the second parameter that a server declares. */
+export function isStdioQueue(transport: SdkTransport, handler: MessageHandler): boolean {
+  return transport._stdin !== undefined && handler.length === 1;
+}
+
+export function commandOf({ _serverParams }: SdkTransport): string | undefined {
+  const { command, args } = objectOf(_serverParams);
+  return typeof command === "string" ? [command, ...listOf(args).map(textOf)].join("\0") : undefined;
 }
 
 export function envelopeOf(extra: unknown): Envelope {

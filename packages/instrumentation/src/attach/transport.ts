@@ -1,19 +1,22 @@
+import type { Side } from "@tooltrail/record";
 import { scopes } from "../context.ts";
-import { isObject, type JsonObject, objectOf } from "../json.ts";
+import { isObject, type JsonObject, objectOf, textOf } from "../json.ts";
 import { refusalResponse } from "../protocol/admission.ts";
 import { Connection } from "../protocol/connection.ts";
-import { endingOfSendFailure, failure } from "../protocol/endings.ts";
 import { refusal } from "../protocol/gate.ts";
-import { type Direction, type Envelope, isModern, META, NO_ENVELOPE, TOOL_CALL } from "../protocol/link.ts";
+import { type Direction, type Envelope, META, NO_ENVELOPE, TOOL_CALL } from "../protocol/link.ts";
 import type { Operation } from "../protocol/operation.ts";
 import { withTraceContext } from "../protocol/propagate.ts";
 import type { Recorder } from "../recorder.ts";
 import { safely, warnOfFault } from "../warn.ts";
+import { watchSending, watchStream } from "./delivery.ts";
 import { markExchangeRecorded } from "./http-exchange.ts";
 import { interceptCallback } from "./intercept.ts";
 import { watchLifecycle } from "./lifecycle.ts";
 import {
+  commandOf,
   envelopeOf,
+  isStdioQueue,
   kindOfTransport,
   type MessageHandler,
   type SdkProtocol,
@@ -38,21 +41,20 @@ export class TransportTap {
   readonly connection: Connection;
   /** The server or client on this transport, if that was instrumented. */
   protocol: SdkProtocol | undefined;
-  /** Set on `serveStdio`'s own transport, whose messages are recorded on its channels. */
-  passive = false;
-  #timingOut = false;
+  /** Requests that wait in `serveStdio`'s queue, on their way from this transport to a server. */
+  #queued: WeakMap<object, Operation> | undefined;
   readonly #transport: SdkTransport;
   readonly #send: SdkTransport["send"];
   /** A v1 HTTP client sends a message again, through us, after a 401. */
   #alreadySent: WeakSet<object> | undefined;
 
-  constructor(recorder: Recorder, transport: SdkTransport, governed: boolean) {
-    const kind = kindOfTransport(transport);
+  constructor(recorder: Recorder, transport: SdkTransport, side: Side | undefined) {
     const connection = new Connection(recorder, {
-      side: transport._serverParams || transport._url ? "client" : undefined,
-      transport: kind,
-      governed,
+      side: side ?? (transport._serverParams || transport._url ? "client" : undefined),
+      transport: kindOfTransport(transport),
+      governed: false,
       serverUrl: transport._url instanceof URL ? transport._url : undefined,
+      command: commandOf(transport),
       sessionId: () => transport.sessionId,
       serverInfo: () => this.protocol?._serverInfo ?? this.protocol?.getServerVersion?.(),
       clientInfo: () => this.protocol?._clientInfo ?? this.protocol?.getClientVersion?.(),
@@ -70,17 +72,15 @@ export class TransportTap {
     watchStdioSubscriptions(transport, connection);
   }
 
-  whileTimingOut(giveUp: () => void): void {
-    this.#timingOut = true;
-    try {
-      giveUp();
-    } finally {
-      this.#timingOut = false;
-    }
+  /** Gives the handlers behind one of `serveStdio`'s channels the calls that were recorded here. */
+  dispatchThrough(channel: SdkTransport): void {
+    interceptCallback<MessageHandler>(channel, "onmessage", (handler, message, extra) => {
+      const operation = this.#queued?.get(objectOf(message));
+      return operation ? this.#runHandler(operation, handler, message, extra) : handler(message, extra);
+    });
   }
 
   #follow(direction: Direction, message: unknown, envelope: Envelope): Operation | Unjudged | undefined {
-    if (this.passive) return undefined;
     const { connection } = this;
     try {
       return connection.follow(direction, message, envelope);
@@ -89,14 +89,9 @@ export class TransportTap {
       const { gate, strict } = connection.recorder;
       const { method, id, params } = objectOf(message);
       if (method !== TOOL_CALL || !(strict || (gate && connection.link.governed))) return undefined;
-      const modern = isModern(String(objectOf(objectOf(params)._meta)[META.protocolVersion] ?? ""));
-      return {
-        refusal: refusalResponse(
-          id,
-          refusal("not_evaluated", "The call could not be judged or recorded."),
-          modern,
-        ),
-      };
+      const version = textOf(objectOf(objectOf(params)._meta)[META.protocolVersion]);
+      const decision = refusal("not_evaluated", "The call could not be judged or recorded.");
+      return { refusal: refusalResponse(id, objectOf(params), decision, version) };
     }
   }
 
@@ -107,15 +102,34 @@ export class TransportTap {
     if (!operation) return handler(message, extra);
 
     // Synchronous unless strict mode waits: v2 picks some HTTP statuses during this very call.
-    const dispatch = (): unknown => {
-      if (!mayProceed(operation))
-        return this.#refuse(operation, (response) => this.#transport.send(response));
-      const { scope, hostSpan } = operation;
-      const run = (): unknown => scopes.run(scope, handler, message, extra);
-      return hostSpan ? hostSpan.run(run, this.protocol === undefined) : run();
-    };
-    if (!operation.cleared) return dispatch();
-    return void operation.cleared.then(() => operation.ended || dispatch()).catch(warnOfFault);
+    if (!operation.cleared) return this.#dispatch(operation, handler, message, extra);
+    return void operation.cleared
+      .then(() => operation.ended || this.#dispatch(operation, handler, message, extra))
+      .catch(warnOfFault);
+  }
+
+  #dispatch(
+    operation: Operation | Unjudged,
+    handler: MessageHandler,
+    message: unknown,
+    extra: unknown,
+  ): unknown {
+    if (!mayProceed(operation)) return this.#refuse(operation, (response) => this.#transport.send(response));
+    if (!isStdioQueue(this.#transport, handler)) return this.#runHandler(operation, handler, message, extra);
+    // The queue would run other requests' handlers in this one's context.
+    this.#queued ??= new WeakMap();
+    this.#queued.set(objectOf(message), operation);
+    return handler(message, extra);
+  }
+
+  #runHandler(
+    { scope, hostSpan }: Operation,
+    handler: MessageHandler,
+    message: unknown,
+    extra: unknown,
+  ): unknown {
+    if (!hostSpan) return scopes.run(scope, handler, message, extra);
+    return hostSpan.run(() => scopes.run(scope, handler, message, extra), this.protocol === undefined);
   }
 
   #onSend(message: unknown, options: SendOptions | undefined): Promise<void> {
@@ -138,8 +152,8 @@ export class TransportTap {
       const outgoing = safely(() => withTraceContext(message, operation)) ?? message;
       this.#alreadySent?.add(outgoing);
       const { hostSpan } = operation;
-      const run = (): Promise<void> => this.#send(outgoing, options && this.#watchStream(operation, options));
-      return this.#watchSending([operation], hostSpan ? () => hostSpan.run(run, false) : run);
+      const run = (): Promise<void> => this.#send(outgoing, options && watchStream(operation, options));
+      return watchSending([operation], hostSpan ? () => hostSpan.run(run, false) : run);
     };
     return operation.cleared ? operation.cleared.then(() => (operation.ended ? undefined : send())) : send();
   }
@@ -156,14 +170,14 @@ export class TransportTap {
     for (const { message, operation } of members) {
       if (!operation) outgoing.push(message);
       else if (!mayProceed(operation)) this.#refuseSending(operation);
-      else {
-        outgoing.push(withTraceContext(objectOf(message), operation));
+      else if (!operation.cleared || !operation.ended) {
+        outgoing.push(safely(() => withTraceContext(objectOf(message), operation)) ?? message);
         operations.push(operation);
       }
     }
     if (outgoing.length === 0 && batch.length > 0) return;
     this.#alreadySent?.add(outgoing);
-    return this.#watchSending(operations, () => this.#send(outgoing, options));
+    return watchSending(operations, () => this.#send(outgoing, options));
   }
 
   #refuseSending(operation: Operation | Unjudged): void {
@@ -179,54 +193,6 @@ export class TransportTap {
     // The peer may be gone, which the connection's closing puts on record.
     scopes.run(scope, () => Promise.resolve(response).then(deliver)).catch(() => {});
   }
-
-  #watchSending(operations: Operation[], send: () => Promise<void>): Promise<void> {
-    const failed = (error: unknown): void => {
-      safely(() => {
-        const { ending, decision } = endingOfSendFailure(error);
-        for (const operation of operations.filter(({ ended }) => !ended)) {
-          if (decision) operation.decide({ ...decision, reason: operation.maskText(decision.reason).text });
-          this.connection.end(operation, ending);
-        }
-      });
-    };
-    try {
-      const sending = send();
-      sending?.then(undefined, failed);
-      return sending;
-    } catch (error) {
-      failed(error);
-      throw error;
-    }
-  }
-
-  /** Over modern HTTP a request is cancelled, or cut off, with no message to say so. */
-  #watchStream(operation: Operation, options: SendOptions): SendOptions {
-    const { requestSignal, onRequestStreamEnd } = options;
-    const end = (outcome: "timeout" | "cancelled" | "interrupted", text: string): void =>
-      safely(() =>
-        this.connection.end(
-          operation,
-          failure(outcome, outcome === "interrupted" ? "connection_closed" : outcome, text),
-        ),
-      );
-    requestSignal?.addEventListener(
-      "abort",
-      () =>
-        this.#timingOut
-          ? end("timeout", "Request timed out")
-          : end("cancelled", "The caller cancelled the request."),
-      { once: true },
-    );
-    if (!onRequestStreamEnd) return options;
-    return {
-      ...options,
-      onRequestStreamEnd(...parameters) {
-        end("interrupted", "The response stream ended with no answer.");
-        return onRequestStreamEnd(...parameters);
-      },
-    };
-  }
 }
 
 function mayProceed(operation: Operation | Unjudged): operation is Operation & { refusal: undefined } {
@@ -236,5 +202,5 @@ function mayProceed(operation: Operation | Unjudged): operation is Operation & {
 /** A log line is no call, but its reader should know which call it belongs to. */
 function inCurrentTrace(message: JsonObject): JsonObject {
   const scope = scopes.getStore();
-  return scope ? withTraceContext(message, { scope, hostSpan: undefined }) : message;
+  return (scope && safely(() => withTraceContext(message, { scope, hostSpan: undefined }))) ?? message;
 }

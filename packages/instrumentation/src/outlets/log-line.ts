@@ -1,12 +1,18 @@
 import type { Operation } from "../protocol/operation.ts";
 import type { Logger } from "../types.ts";
-import { errorCode, warnOnce, writeStderr } from "../warn.ts";
+import { errorCode, warnOnce } from "../warn.ts";
+import { queueStderr } from "./stderr.ts";
 
 export type LogLine = (operation: Operation) => void;
 
+const MAX_WAITING_BYTES = 16 * 1024 * 1024;
+
 function stderrLevel(level: string): Logger["info"] {
-  return (fields, msg) =>
-    writeStderr(`${JSON.stringify({ level, time: new Date().toISOString(), ...fields, msg })}\n`);
+  return (fields, msg) => {
+    // Some hosts never read a server's stderr. The journal still has every call.
+    if (process.stderr.writableLength > MAX_WAITING_BYTES) return;
+    queueStderr(`${JSON.stringify({ level, time: new Date().toISOString(), ...fields, msg })}\n`);
+  };
 }
 
 function complain(error: unknown): void {

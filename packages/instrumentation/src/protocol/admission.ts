@@ -1,29 +1,33 @@
-import { type JsonObject, textOf } from "../json.ts";
+import { isObject, type JsonObject, textOf } from "../json.ts";
 import type { RecordedDecision } from "../records.ts";
 import { isRefusal, refusal } from "./gate.ts";
 import { isModern } from "./link.ts";
 import type { Operation } from "./operation.ts";
 
 const COLLECTOR_TIMEOUT_MS = 5_000;
+const REFUSED_CODE = 403;
 
 /** A refusal is an error result, which the model behind the caller gets to read. */
 export function refusalResponse(
   id: unknown,
+  params: Readonly<JsonObject>,
   { effect, rule, reason }: RecordedDecision,
-  modern: boolean,
+  protocolVersion: string,
 ): JsonObject {
   const text = `Tool call refused (${effect}, rule ${rule}). ${reason}`.trim();
+  // A caller that asked for a task accepts no other result.
+  if (isObject(params.task)) return { jsonrpc: "2.0", id, error: { code: REFUSED_CODE, message: text } };
   const result = {
     content: [{ type: "text", text }],
     isError: true,
-    ...(modern && { resultType: "complete" }),
+    ...(isModern(protocolVersion) && { resultType: "complete" }),
   };
   return { jsonrpc: "2.0", id, result };
 }
 
 function refuse(operation: Operation): void {
   const { decision, protocolVersion } = operation.record;
-  operation.refusal = refusalResponse(operation.id, decision, isModern(protocolVersion));
+  operation.refusal = refusalResponse(operation.id, operation.params, decision, protocolVersion);
 }
 
 function refuseUnrecorded(operation: Operation): void {

@@ -44,8 +44,11 @@ export class Capture {
     return this.#masker.value(value, { level, fields, schema, withheld });
   }
 
-  toolResult(tool: string, result: unknown): MaskedPayload {
-    return this.#masker.message(result, { level: (this.#tools.get(tool) ?? this.#anyTool).results });
+  toolResult(tool: string, result: unknown, withheld: Withheld | undefined): MaskedPayload {
+    return this.#masker.message(result, {
+      level: (this.#tools.get(tool) ?? this.#anyTool).results,
+      withheld,
+    });
   }
 
   /** Without `_meta`, which the record's own fields cover and which differs from hop to hop. */

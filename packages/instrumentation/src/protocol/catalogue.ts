@@ -12,6 +12,17 @@ const MAX_TOOLS_OF_SERVER = 20_000;
 const MAX_LISTINGS = 1_000;
 const MAX_DEFINITION_CHARS = 256 * 1024;
 
+const UNREADABLE = "unreadable";
+
+/** A definition too deep to write out must not hide the tools that are listed after it. */
+function definitionText(definition: JsonObject, mask?: (text: string) => string): string | undefined {
+  try {
+    return canonicalJson(definition, mask);
+  } catch {
+    return undefined;
+  }
+}
+
 interface Tool {
   digest: string;
   inputSchema: unknown;
@@ -33,11 +44,11 @@ export class Catalogue {
   }
 
   find(connection: Connection, tool: string): Tool | undefined {
-    return this.#toolsByServer.get(connection.server.name)?.get(tool);
+    return this.#toolsByServer.get(connection.offerKey)?.get(tool);
   }
 
   learn(listing: Operation, result: Readonly<JsonObject>): void {
-    const server = listing.connection.server.name;
+    const server = listing.connection.offerKey;
     const tools = this.#toolsByServer.get(server) ?? new BoundedMap<string, Tool>(MAX_TOOLS_OF_SERVER);
     this.#toolsByServer.set(server, tools);
     const names = listOf(result.tools)
@@ -70,14 +81,15 @@ export class Catalogue {
 
   #learnTool(listing: Operation, tools: Map<string, Tool>, definition: JsonObject): string {
     const name = this.#masker.label(textOf(definition.name));
-    const text = canonicalJson(definition);
+    const text = definitionText(definition);
     const before = tools.get(name)?.digest;
-    const now = digest(text);
+    const now = text === undefined ? UNREADABLE : digest(text);
     if (before === now) return name;
     const readOnly = objectOf(definition.annotations).readOnlyHint === true;
     tools.set(name, { digest: now, inputSchema: definition.inputSchema, readOnly });
     const mask = (member: string): string =>
       this.#masker.text(member, { maxChars: MAX_DEFINITION_CHARS }).text;
+    const masked = text && text.length <= MAX_DEFINITION_CHARS ? definitionText(definition, mask) : undefined;
     listing.connection.note({
       name: EVENT.toolDefinition,
       severity: before ? SEVERITY.warn : SEVERITY.info,
@@ -86,8 +98,8 @@ export class Catalogue {
         "tooltrail.tool.name": name,
         "tooltrail.tool.definition_digest": now,
         ...(before && { "tooltrail.tool.previous_digest": before }),
-        ...(text.length <= MAX_DEFINITION_CHARS && {
-          "tooltrail.tool.definition": canonicalJson(definition, mask),
+        ...(masked !== undefined && {
+          "tooltrail.tool.definition": masked,
         }),
       },
       // A first listing is background; a change is part of the story of the chain that saw it.

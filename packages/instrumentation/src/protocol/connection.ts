@@ -7,7 +7,14 @@ import type { Recorder } from "../recorder.ts";
 import { type Note, SEVERITY } from "../records.ts";
 import { safely } from "../warn.ts";
 import { admit } from "./admission.ts";
-import { type Ending, endingOfCancellation, endingOfResponse, failure, success } from "./endings.ts";
+import {
+  type Ending,
+  endingOfCancellation,
+  endingOfResponse,
+  failure,
+  STREAM_CANCELLED,
+  success,
+} from "./endings.ts";
 import { type Direction, type Envelope, isModern, type Link, META, opposite, TOOL_CALL } from "./link.ts";
 import { noteLogMessage } from "./log-messages.ts";
 import { OpenRequests } from "./open-requests.ts";
@@ -19,6 +26,8 @@ const MAX_QUOTED_CALLS = 64;
 const UNCUT_CHARS = 65_536;
 
 let connectionCount = 0;
+
+const nothing = (): undefined => undefined;
 
 /** Why a connection ended, where more is known than that it did. */
 export interface Closing {
@@ -39,6 +48,7 @@ export class Connection {
   #server: Peer | undefined;
   #client: Peer | undefined;
   #session: { id: unknown; token: string } = { id: undefined, token: "" };
+  #offerKey = { name: "", key: "" };
   #startedMs: number | undefined;
   #closed = false;
 
@@ -76,7 +86,18 @@ export class Connection {
 
   /** Names the server for state that outlasts a request. A stateless server has a connection for each. */
   get serverKey(): string {
-    return this.side === "server" ? `own ${this.server.name}` : `link ${this.#number}`;
+    if (this.side === "server") return `own ${this.server.name}`;
+    return this.link.serverUrl?.href ?? `link ${this.#number}`;
+  }
+
+  /** Names the server for what it offers, which outlasts a restart. Two servers may share a name. */
+  get offerKey(): string {
+    const { name } = this.server;
+    if (this.#offerKey.key === "" || this.#offerKey.name !== name) {
+      const { serverUrl, command } = this.link;
+      this.#offerKey = { name, key: `${this.side}\n${name}\n${serverUrl?.href ?? command ?? ""}` };
+    }
+    return this.#offerKey.key;
   }
 
   /** Names the conversation: the session, or else the one process at the other end. */
@@ -98,7 +119,7 @@ export class Connection {
     // A server never speaks first.
     this.link.side ??= direction === "sent" ? "client" : "server";
     const params = objectOf(message.params);
-    if (method === "initialize")
+    if (method === "initialize" && this.#isToServer(direction))
       this.#client = peerOf(this.recorder.masker, params.clientInfo) ?? this.#client;
     if (this.#startedMs === undefined && !this.#isStateless()) this.started();
     if (id === undefined && this.#absorb(direction, method, params, envelope)) return undefined;
@@ -143,7 +164,7 @@ export class Connection {
       this.end(
         operation,
         cancels || listens
-          ? failure("cancelled", "cancelled", "The caller closed the request's stream.")
+          ? STREAM_CANCELLED
           : failure(
               "interrupted",
               "connection_closed",
@@ -151,6 +172,7 @@ export class Connection {
             ),
       );
     }
+    if (this.#isStateless()) this.#letGoOfServer();
     if (this.#closed || this.#startedMs === undefined) return;
     this.#closed = true;
     const durationUs = elapsedUs(this.#startedMs);
@@ -198,6 +220,15 @@ export class Connection {
     return { text: masked.text, found: [...new Set([...found, ...masked.found])] };
   }
 
+  /** A task outlasts its request, and must not keep alive the server that was made for that. */
+  #letGoOfServer(): void {
+    Object.assign(this.link, { sessionId: nothing, serverInfo: nothing, clientInfo: nothing });
+  }
+
+  #isToServer(direction: Direction): boolean {
+    return (direction === "sent") === (this.side === "client");
+  }
+
   #isStateless(): boolean {
     return this.side !== "client" && this.link.transport === "http" && this.session === "";
   }
@@ -213,7 +244,7 @@ export class Connection {
       case "notifications/cancelled": {
         const operation = this.open[direction].findLatest(params.requestId);
         if (operation) this.end(operation, endingOfCancellation(textOf(params.reason)));
-        return operation !== undefined;
+        return this.open[direction].wasAbandoned(params.requestId);
       }
       case "notifications/message":
         noteLogMessage(this, direction, params, envelope);
@@ -229,16 +260,19 @@ export class Connection {
 
   #answer(requestDirection: Direction, id: unknown, response: JsonObject): void {
     const requests = this.open[requestDirection];
+    const ending = endingOfResponse(response);
+    const abandoned = requests.takeAbandoned(id);
+    if (abandoned) {
+      abandoned.noteLateResponse(ending);
+      return;
+    }
     // The SDKs take "1" as the answer to their request 1.
     const operation =
       requests.find(id) ??
       (requestDirection === "sent" && typeof id === "string" ? requests.find(Number(id)) : undefined);
-    if (!operation) {
-      requests.takeAbandoned(id)?.noteLateResponse(endingOfResponse(response));
-      return;
-    }
-    const ending = endingOfResponse(response);
-    if (ending.outcome !== "error") this.#learnPeers(operation, objectOf(response.result));
+    if (!operation) return;
+    if (ending.outcome !== "error" && this.#isToServer(requestDirection))
+      this.#learnPeers(operation, objectOf(response.result));
     this.#finish(operation, ending);
   }
 
@@ -260,6 +294,6 @@ export class Connection {
     this.lastEnded = operation;
     safely(() => this.recorder.learn(operation, ending));
     operation.finish(ending);
-    if (ending.outcome === "task") this.recorder.tasks.release(operation, ending.result);
+    if (ending.outcome === "task") this.recorder.tasks.learnFirstStatus(operation, ending.result);
   }
 }

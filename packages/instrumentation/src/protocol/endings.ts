@@ -20,6 +20,8 @@ export function success(outcome: Outcome, result: unknown): Ending {
   return { outcome, errorType: "", errorText: "", result };
 }
 
+export const STREAM_CANCELLED = failure("cancelled", "cancelled", "The caller closed the request's stream.");
+
 const MAX_ERROR_BLOCKS = 16;
 
 export function endingOfError(error: unknown): Ending {
@@ -87,7 +89,9 @@ export function endingOfSendFailure(error: unknown): {
     status,
     code,
     objectOf(data).status,
-    error instanceof Error ? STATUS_OF_ERROR_CLASS[error.constructor.name] : undefined,
+    error instanceof Error
+      ? (STATUS_OF_ERROR_CLASS[error.name] ?? STATUS_OF_ERROR_CLASS[error.constructor.name])
+      : undefined,
     Number(/\(HTTP (\d{3})\)/.exec(text)?.[1]),
   ].find((value): value is number => typeof value === "number" && value >= 400 && value < 600);
   return {

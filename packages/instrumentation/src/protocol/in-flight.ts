@@ -7,6 +7,7 @@ import type { Operation } from "./operation.ts";
 const RUNNING_AFTER_MS = 3_000;
 const CHECK_INTERVAL_MS = 1_000;
 const MAX_IN_FLIGHT = 10_000;
+const MAX_HELD_BYTES = 64 * 1024 * 1024;
 
 /** Every unanswered request of the process, oldest first. */
 class InFlight {
@@ -38,10 +39,19 @@ class InFlight {
   #check(): void {
     if (this.#operations.size > 0) {
       this.reportRunning(RUNNING_AFTER_MS);
+      this.#limitHeldValues();
       return;
     }
     clearInterval(this.#timer);
     this.#timer = undefined;
+  }
+
+  #limitHeldValues(): void {
+    let heldBytes = 0;
+    for (const operation of this.#operations) {
+      if (heldBytes + operation.heldBytes > MAX_HELD_BYTES) safely(() => operation.forgetValues());
+      heldBytes += operation.heldBytes;
+    }
   }
 
   #giveUpOnOldest(): void {

@@ -17,6 +17,8 @@ export interface Link {
   governed: boolean;
   /** Where an HTTP client sends to. */
   serverUrl?: URL | undefined;
+  /** What a stdio client runs. Never stored. */
+  command?: string | undefined;
   sessionId(): unknown;
   /** `{ name, version }` of each end, where the SDK knows it. */
   serverInfo(): unknown;

@@ -10,6 +10,10 @@ export class OpenRequests {
   #byProgressToken: Map<unknown, Operation> | undefined;
   #abandoned: BoundedMap<unknown, Operation> | undefined;
 
+  get isEmpty(): boolean {
+    return this.#byId.size === 0;
+  }
+
   add(operation: Operation, progressToken: unknown): void {
     let last = this.#byId.get(operation.id);
     while (last?.next) last = last.next;
@@ -57,8 +61,14 @@ export class OpenRequests {
     this.#abandoned.set(operation.id, operation);
   }
 
+  wasAbandoned(id: unknown): boolean {
+    return this.#abandoned?.has(id) === true;
+  }
+
+  /** The abandoned request that an answer is for: its own handler gives it, or no open one has the id. */
   takeAbandoned(id: unknown): Operation | undefined {
     const operation = this.#abandoned?.get(id);
+    if (!operation || (this.#byId.has(id) && scopes.getStore()?.operation !== operation)) return undefined;
     this.#abandoned?.delete(id);
     return operation;
   }

@@ -3,7 +3,7 @@ import { DETAILS, type DetailName, EVENT, formatCallId } from "@tooltrail/record
 import type { AttributeValue } from "@tooltrail/record/otlp-writer";
 import { elapsedUs } from "../clock.ts";
 import type { Scope } from "../context.ts";
-import type { JsonObject } from "../json.ts";
+import { EMPTY_OBJECT, type JsonObject } from "../json.ts";
 import type { HostSpan } from "../outlets/host-spans.ts";
 import type { Recorder } from "../recorder.ts";
 import { type CallRecord, type Note, type RecordedDecision, SEVERITY } from "../records.ts";
@@ -15,10 +15,16 @@ import { inFlight } from "./in-flight.ts";
 import { type Direction, TOOL_CALL } from "./link.ts";
 
 const MAX_OTHER_DECISIONS = 16;
+/** An ended call is kept in mind for late answers, log lines and tasks, but no more of it than this. */
+const MAX_HELD_BYTES_AFTER_END = 32 * 1024;
+
+/** Stands for values that were let go. The masker takes so many for any that a text might quote. */
+const ANY_VALUE = createWithheld();
+ANY_VALUE.add(Object.assign([], { length: 2 ** 31 }));
 
 /** One request or notification, from when it is seen until its row is written. */
 export class Operation {
-  /** The request as it came. Never stored. */
+  /** The request as it came, until it ends. Never stored. */
   params: Readonly<JsonObject>;
   readonly connection: Connection;
   readonly direction: Direction;
@@ -27,7 +33,9 @@ export class Operation {
   readonly scope: Scope;
   /** By the monotonic clock. A later round keeps the start of the first. */
   readonly startedMs: number;
-  readonly withheld: Withheld = createWithheld();
+  withheld: Withheld = createWithheld();
+  /** The size of the unmasked values that it refers to. */
+  heldBytes = 0;
   hostSpan: HostSpan | undefined;
   bearerToken: unknown;
   /** If set, the request must go no further, and this is its answer. */
@@ -39,6 +47,7 @@ export class Operation {
   progressCount = 0;
   ended = false;
   readonly #recorder: Recorder;
+  #argumentsKey: string | undefined;
   #begun = false;
   #reportedRunning = false;
   #otherDecisions: RecordedDecision[] | undefined;
@@ -75,6 +84,23 @@ export class Operation {
     return elapsedUs(this.startedMs);
   }
 
+  /** A keyed hash of the arguments, until the call ends. */
+  get argumentsKey(): string {
+    this.#argumentsKey ??= this.#recorder.masker.fingerprint(this.params.arguments);
+    return this.#argumentsKey;
+  }
+
+  /** Lets go of the unmasked values. From then on, its text keeps only common words. */
+  forgetValues(): void {
+    if (!this.ended) {
+      this.#argumentsKey = this.argumentsKey;
+      const { name, uri, cursor, taskId, _meta } = this.params;
+      this.params = { name, uri, cursor, taskId, _meta };
+    }
+    this.withheld = ANY_VALUE;
+    this.heldBytes = 0;
+  }
+
   setDetail(name: DetailName, value: AttributeValue): void {
     this.record.details ??= {};
     this.record.details[DETAILS[name].attribute] = value;
@@ -103,7 +129,7 @@ export class Operation {
     return masker.text(rest, { withheld: this.withheld, maxChars });
   }
 
-  /** A refusal stands; otherwise the latest decision is the call's, and the others are kept beside it. */
+  /** A denial stands; otherwise the latest decision is the call's, and the others are kept beside it. */
   decide(decision: RecordedDecision): void {
     if (this.ended) {
       const { effect, rule, reason } = decision;
@@ -115,7 +141,7 @@ export class Operation {
       return;
     }
     const earlier = this.record.decision;
-    const keepEarlier = isRefusal(earlier);
+    const keepEarlier = isRefusal(earlier) && earlier.effect !== "approval_required";
     if (!keepEarlier) this.record.decision = decision;
     if (earlier !== NO_DECISION) {
       this.#otherDecisions ??= [];
@@ -166,6 +192,8 @@ export class Operation {
     this.conclude(ending);
     this.hostSpan?.end(this);
     this.hostSpan = undefined;
+    this.params = EMPTY_OBJECT;
+    if (this.heldBytes > MAX_HELD_BYTES_AFTER_END) this.forgetValues();
   }
 
   /** Writes a row with this ending. A task gets a second one, when its outcome is learned. */
@@ -177,8 +205,8 @@ export class Operation {
     record.durationUs = durationUs;
     record.outcome = refused ? "denied" : outcome;
     record.errorType = errorType === "" ? "" : masker.label(errorType);
+    record.result = this.#maskResult(result, errorText);
     if (errorText !== "") ({ text: record.message, found: record.messageFound } = this.maskText(errorText));
-    record.result = this.#maskResult(result);
     if (this.progressCount > 0) this.setDetail("progressCount", this.progressCount);
     store.call(record);
     if (this.id !== undefined) logLine?.(this);
@@ -186,11 +214,11 @@ export class Operation {
 
   /** A cancelled call may run on and be answered, and cancelling must not hide what it did. */
   noteLateResponse({ outcome, errorText, result }: Ending): void {
-    const error = this.maskText(errorText).text;
+    const { json } = this.#maskResult(result, errorText);
     this.#noteLate(EVENT.lateResponse, `Answered after the call had ended: ${outcome}.`, {
       outcome,
-      error,
-      result: this.#maskResult(result).json,
+      error: this.maskText(errorText).text,
+      result: json,
     });
   }
 
@@ -200,12 +228,17 @@ export class Operation {
     return { traceId, spanId, inferredChainId };
   }
 
-  #maskResult(result: unknown): CallRecord["result"] {
+  /** An error's text may quote the rest of its result. */
+  #maskResult(result: unknown, errorText: string): CallRecord["result"] {
     const { capture } = this.#recorder;
     const { method, tool } = this.record;
-    return method === TOOL_CALL && result !== undefined
-      ? capture.toolResult(tool, result)
-      : capture.message(result);
+    const withheld = errorText === "" || this.withheld === ANY_VALUE ? undefined : this.withheld;
+    const masked =
+      method === TOOL_CALL && result !== undefined
+        ? capture.toolResult(tool, result, withheld)
+        : capture.message(result, withheld);
+    if (withheld) this.heldBytes += masked.bytes;
+    return masked;
   }
 
   #noteLate(name: string, message: string, facts: Record<string, string>): void {

@@ -30,6 +30,7 @@ function writeKey({ direction, record }: Operation): string {
 export class Repeats {
   readonly #masker: Masker;
   readonly #callByIdempotencyKey = new BoundedMap<string, string>(MAX_REMEMBERED);
+  readonly #firstWithKey = new WeakMap<Operation, string>();
   readonly #unansweredCalls = new BoundedMap<string, { id: string; atMs: number }>(MAX_REMEMBERED);
   /** Spares hashing the arguments of every call, when few were ever left unanswered. */
   readonly #unansweredAtMs = new BoundedMap<string, number>(MAX_REMEMBERED);
@@ -49,7 +50,10 @@ export class Repeats {
       const sameKey = `${writeKey(operation)}\n${token}`;
       const first = this.#callByIdempotencyKey.get(sameKey);
       if (first) flag(operation, first, "same_key");
-      else this.#callByIdempotencyKey.set(sameKey, operation.callId);
+      else {
+        this.#callByIdempotencyKey.set(sameKey, operation.callId);
+        this.#firstWithKey.set(operation, sameKey);
+      }
     } else if (
       !readOnly &&
       this.#unansweredAtMs.size > 0 &&
@@ -60,6 +64,11 @@ export class Repeats {
     }
   }
 
+  /** A refused call wrote nothing, so the next with its key is no repeat. */
+  refused(operation: Operation): void {
+    this.#callByIdempotencyKey.delete(this.#firstWithKey.get(operation) ?? "");
+  }
+
   /** The caller never learned whether this call took effect. */
   leftUnanswered(operation: Operation): void {
     const atMs = monotonicMs();
@@ -68,7 +77,7 @@ export class Repeats {
   }
 
   #argumentsKey(operation: Operation): string {
-    return `${writeKey(operation)}\n${this.#masker.fingerprint(operation.params.arguments)}`;
+    return `${writeKey(operation)}\n${operation.argumentsKey}`;
   }
 }
 

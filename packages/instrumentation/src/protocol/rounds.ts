@@ -38,8 +38,8 @@ export class Rounds {
   }
 
   awaitInput(operation: Operation, result: unknown): void {
-    const { connection, direction, record, params, scope, startedMs } = operation;
-    const continuation = this.#continuation(record, params, objectOf(result).requestState);
+    const { connection, direction, record, params, scope, startedMs, argumentsKey } = operation;
+    const continuation = this.#continuation(record, params, argumentsKey, objectOf(result).requestState);
     operation.setDetail("continuation", continuation);
     const key = waitingKey(connection, direction, continuation);
     const alike = this.#waiting.get(key) ?? [];
@@ -64,7 +64,8 @@ export class Rounds {
     params: Readonly<JsonObject>,
   ): Round | undefined {
     if (params.requestState === undefined && params.inputResponses === undefined) return undefined;
-    const continuation = this.#continuation(record, params, params.requestState);
+    const argumentsKey = this.#masker.fingerprint(params.arguments);
+    const continuation = this.#continuation(record, params, argumentsKey, params.requestState);
     record.details = { [DETAILS.continuation.attribute]: continuation };
     const key = waitingKey(connection, direction, continuation);
     const [round, ...others] = (this.#waiting.get(key) ?? []).filter(
@@ -80,12 +81,17 @@ export class Rounds {
     if (round.ambiguous) operation.setDetail("linkInferred", true);
   }
 
-  #continuation({ identity, method }: CallRecord, params: Readonly<JsonObject>, state: unknown): string {
+  #continuation(
+    { identity, method }: CallRecord,
+    params: Readonly<JsonObject>,
+    argumentsKey: string,
+    state: unknown,
+  ): string {
     return this.#masker.fingerprint([
       callerKey(identity),
       method,
       params.name ?? params.uri,
-      params.arguments,
+      argumentsKey,
       state,
     ]);
   }

@@ -63,7 +63,7 @@ export class Skills {
 
   #offer({ connection, place }: Operation, entry: SkillEntry): SkillEntry {
     if (entry.uri === "") return entry;
-    const server = connection.server.name;
+    const server = connection.offerKey;
     const skills = this.#byServer.get(server) ?? new BoundedMap<string, SkillEntry>(MAX_SKILLS_OF_SERVER);
     const before = skills.get(entry.uri);
     this.#byServer.set(server, skills.set(entry.uri, entry));
@@ -83,7 +83,7 @@ export class Skills {
   #read(operation: Operation, contents: Readonly<JsonObject>[]): void {
     const uri = textOf(operation.params.uri);
     const { text, blob } = contents.find((content) => content.uri === uri) ?? contents[0] ?? {};
-    const listed = this.#find(operation.connection.server.name, uri);
+    const listed = this.#find(operation.connection.offerKey, uri);
     if (!listed && !uri.startsWith("skill://")) return;
     const bytes = typeof text === "string" ? Buffer.from(text) : Buffer.from(textOf(blob), "base64");
     if (uri === SKILL_INDEX_URI) {

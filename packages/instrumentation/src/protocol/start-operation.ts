@@ -42,7 +42,7 @@ export function startOperation(
     childOf(parent),
     startedMs,
   );
-  operation.bearerToken = envelope.authInfo?.token;
+  operation.bearerToken = envelope.authInfo?.token ?? envelope.header?.("authorization")?.split(" ").at(-1);
   record.parentSpanId = parent?.spanId ?? "";
   operation.hostSpan = startHostSpan(operation, parent, envelope);
   ({
@@ -171,19 +171,21 @@ function markEnclosingCall(operation: Operation): void {
 function capture(operation: Operation, rawParams: unknown, envelope: Envelope): void {
   const { connection, record, params, withheld } = operation;
   const { capture, catalogue, repeats, skills } = connection.recorder;
-  if (params.inputResponses !== undefined && record.method === TOOL_CALL) {
-    operation.setDetail(
-      "roundInput",
-      capture.message({ inputResponses: params.inputResponses }, withheld).json,
-    );
-  }
   if (record.method !== TOOL_CALL) {
     record.arguments = capture.params(rawParams, withheld);
+    operation.heldBytes = record.arguments.bytes;
     return;
+  }
+  const { inputResponses, requestState } = params;
+  if (inputResponses !== undefined || requestState !== undefined) {
+    const input = capture.message({ inputResponses, requestState }, withheld);
+    operation.setDetail("roundInput", input.json);
+    operation.heldBytes = input.bytes;
   }
   const tool = catalogue.find(connection, record.tool);
   record.toolDigest = tool?.digest ?? "";
   record.arguments = capture.toolArguments(record.tool, params.arguments, tool?.inputSchema, withheld);
+  operation.heldBytes += record.arguments.bytes;
   if (record.step === 0) repeats.check(operation, envelope, tool?.readOnly === true);
   skills.markLoaded(operation);
 }

@@ -1,6 +1,6 @@
 import type { Masker } from "@tooltrail/masking";
 import { BoundedMap } from "../bounded-map.ts";
-import { EMPTY_OBJECT, type JsonObject, objectOf, textOf } from "../json.ts";
+import { type JsonObject, objectOf, textOf } from "../json.ts";
 import { safely } from "../warn.ts";
 import type { Connection } from "./connection.ts";
 import { type Ending, endingOfError, endingOfResult, failure, success, taskIdOf } from "./endings.ts";
@@ -47,9 +47,8 @@ export class Tasks {
     this.#open.set(taskKey(operation.connection, operation.direction, taskId), operation);
   }
 
-  /** After a task's first row is written. It may be over already, and need not keep its request. */
-  release(operation: Operation, result: unknown): void {
-    operation.params = EMPTY_OBJECT;
+  /** After a task's first row is written. It may be over already. */
+  learnFirstStatus(operation: Operation, result: unknown): void {
     this.learnStatus(operation.connection, operation.direction, objectOf(objectOf(result).task ?? result));
   }
 
