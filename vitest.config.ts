@@ -1,22 +1,18 @@
 import { defineConfig } from "vitest/config";
 
-const exclude = ["**/node_modules/**"];
+const suite = (name: string, ...include: string[]) => ({ extends: true as const, test: { name, include } });
 
 export default defineConfig({
   test: {
     // Real processes and a real database on a busy machine: these bound a hang, not a speed.
     testTimeout: 60_000,
     hookTimeout: 120_000,
+    // Blank counts as unset, so no test's records go to the developer's own collector.
+    env: { TOOLTRAIL_URL: "", TOOLTRAIL_INGEST_KEY: "", TOOLTRAIL_MASK_KEY: "", TOOLTRAIL_AGENT: "" },
     projects: [
-      {
-        extends: true,
-        test: {
-          name: "core",
-          include: ["{packages,apps}/*/test/**/*.test.ts", "test/e2e/**/*.test.ts"],
-          exclude,
-        },
-      },
-      { extends: true, test: { name: "browser", include: ["test/browser/**/*.test.ts"], exclude } },
+      suite("core", "{packages,apps}/*/test/**/*.test.ts", "test/e2e/**/*.test.ts"),
+      suite("browser", "test/browser/**/*.test.ts"),
+      suite("package", "test/package/**/*.test.ts"),
     ],
   },
 });

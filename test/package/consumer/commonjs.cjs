@@ -1,0 +1,4 @@
+const { createTrail } = require("@tooltrail/instrumentation");
+const record = require("./record.cjs");
+
+record(createTrail, "commonjs");
