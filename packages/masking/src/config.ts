@@ -2,7 +2,7 @@ import { cached } from "./cache.ts";
 import type { Detectors } from "./detect/scan.ts";
 import { MaskingConfigError } from "./errors.ts";
 import { compactName, KeyRules } from "./key-rules.ts";
-import { describeKey, type Key } from "./keys.ts";
+import { type Key, keyDescriber } from "./keys.ts";
 import { BINARY, CLASS_NAME, TEXT } from "./markers.ts";
 import { Hasher } from "./tokens.ts";
 import type { MaskerOptions } from "./types.ts";
@@ -68,5 +68,5 @@ export function buildRules(options: MaskerOptions): Rules {
     classOfKey: cached((name) => keyRules.classOf(name) ?? ""),
     patterns: checkedPatterns(options.patterns),
   };
-  return { ...detectors, hasher, key: cached((name) => describeKey(name, detectors)) };
+  return { ...detectors, hasher, key: keyDescriber(detectors) };
 }

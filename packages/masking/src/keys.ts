@@ -1,5 +1,6 @@
+import { cached } from "./cache.ts";
 import { type Detectors, scan } from "./detect/scan.ts";
-import { isIdentifier, isProse } from "./identifiers.ts";
+import { isIdentifier, isInert, isProse } from "./identifiers.ts";
 import { quote } from "./json.ts";
 import { MAX_IDENTIFIER_CHARS } from "./limits.ts";
 import { isMarker } from "./markers.ts";
@@ -70,7 +71,7 @@ function roleOf(name: string, words: string[]): Role {
   if (last === "code" && /^(?:error|status|exit|result)$/.test(words.at(-2) ?? "")) return "status";
   if (last === "by" && /^(?:sort|order|group)$/.test(words.at(-2) ?? "")) return "technical";
   const role = ROLES.find(([, names]) => names().has(last))?.[0] ?? "none";
-  return role === "status" && PERSONAL_STATUS.test(name) ? "none" : role;
+  return (role === "status" || role === "maybeStatus") && PERSONAL_STATUS.test(name) ? "none" : role;
 }
 
 function isFieldName(name: string, words: string[], valueClass: string): boolean {
@@ -84,7 +85,10 @@ function isFieldName(name: string, words: string[], valueClass: string): boolean
   );
 }
 
-export function describeKey(name: string, detectors: Detectors): Key {
+function describeKey(name: string, detectors: Detectors): Key {
+  // The keys of a map by id or by date are new on every call, so the cache never helps with them.
+  if (detectors.patterns.length === 0 && name.length > 8 && isInert(name))
+    return { ...NO_KEY, json: `"${name}":` };
   if (name.length > MAX_IDENTIFIER_CHARS) return { ...NO_KEY, valueClass: detectors.classOfKey(name) };
   if (isMarker(name)) return { ...NO_KEY, json: `"${name}":` };
   const words = wordsOf(name);
@@ -103,4 +107,8 @@ export function describeKey(name: string, detectors: Detectors): Key {
         ? "value"
         : "no",
   };
+}
+
+export function keyDescriber(detectors: Detectors): (name: string) => Key {
+  return cached((name) => describeKey(name, detectors));
 }

@@ -12,7 +12,8 @@ export const MAX_TOTAL_HASHED_CHARS = 4 << 20;
 export const MAX_FOUND = 48;
 
 export const DEFAULT_TEXT_CHARS = 2048;
-export const MAX_TEXT_CHARS = 65_536;
+/** The most that a caller can ask to keep, as for the text of a policy. */
+export const MAX_TEXT_CHARS = 1 << 20;
 export const MAX_CONTENT_CHARS = 8192;
 export const MAX_LABEL_CHARS = 128;
 export const MAX_IDENTIFIER_CHARS = 128;
@@ -21,7 +22,7 @@ export const MAX_SQL_CHARS = 4096;
 export const MAX_ARGUMENTS = 128;
 
 export const MAX_DEPTH = 24;
-/** Values looked at, shown or not. */
+/** Values looked at before those that are not shown are passed over. Shown ones stop at twice this. */
 export const MAX_VISITED_VALUES = 1024;
 /** Items shown of an array at `shape`, where the rest would only repeat them. */
 export const MAX_SHAPE_ITEMS = 5;

@@ -30,6 +30,9 @@ const NAME_CHARACTERS = /^[\w.@~:*=,$()[\]{}+-]+$/;
 const FOLDERS_WITH_SPACES =
   /^(?:Program Files(?: \(x86\))?|Application Support|My (?:Documents|Drive)|Google Drive)$/;
 const TWO_PROPER_WORDS = /(?<![A-Za-z])([A-Z][a-z]+)[_+-]([A-Z][A-Za-z]+)/;
+/** A capitalised word is a folder or a surname, and only the step before it can tell. */
+const NAMED_PERSON =
+  /(?<=\b(?:(?:user|customer|client|patient|person|employee|contact|member|candidate)s?|people|staff|search)[/\\:])[A-Z][a-z]+(?![^/\\])/g;
 const DOCUMENT = /\.(?:pdf|docx?|xlsx?|pptx?|odt|rtf|eml|msg|jpe?g|heic)$/i;
 /** Programmers give these long names, and do not keep records in them. */
 const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|map|pyc?|pyi|rb|go|rs|java|kt|cs|[ch](?:pp)?|css|so|mo|\d\.gz)$/;
@@ -89,6 +92,10 @@ function checkPath(text: string, start: number, end: number, hits: Hit[]): void 
   const grammar = steps.filter((step) => sentenceWords().has(step) || linkingWords().has(step));
   if (grammar.length > 2 || (grammar.length === 2 && grammar.some((step) => sentenceWords().has(step))))
     hits.push(delimitedHit(text, path[0] === "/" ? start + 1 : start, end, TEXT));
+  eachMatch(NAMED_PERSON, text.slice(0, end), ({ 0: name, index }) => {
+    if (!commonWords().has(name.toLowerCase()))
+      hits.push(delimitedHit(text, index, index + name.length, TEXT));
+  });
   eachMatch(SEGMENT, path, ({ 0: segment, index }) => {
     withholdPart(text, start + index, start + index + segment.length, hits, isPlainSegment);
   });
@@ -138,6 +145,8 @@ function checkAfterPath(pass: Pass, text: string, pathEnd: number, hits: Hit[]):
 
 /** A URI or path with its credentials, personal values and free text masked, and its structure kept. */
 export function maskLocation(pass: Pass, location: string): string {
+  if (/^[^/\\.:?]+$/.test(location) && !isIdentifier(location, "none"))
+    return isMarker(location) ? location : pass.withhold(location);
   if (/^data:/i.test(location)) return maskDataUri(pass, location);
   const text = location.slice(0, MAX_URI_CHARS + SCAN_MARGIN_CHARS);
   const hits = scan(text, pass.rules, "withheld").sort((a, b) => a.start - b.start);

@@ -3,7 +3,13 @@ import { MIN_CREDENTIAL_CHARS } from "./detect/credentials.ts";
 import type { Hit } from "./detect/hit.ts";
 import { scan } from "./detect/scan.ts";
 import { isInert } from "./identifiers.ts";
-import { MAX_FOUND, MAX_HASHED_CHARS, MAX_NESTED_JSON_CHARS, MAX_SCANNED_CHARS } from "./limits.ts";
+import {
+  MAX_FOUND,
+  MAX_HASHED_CHARS,
+  MAX_IDENTIFIER_CHARS,
+  MAX_NESTED_JSON_CHARS,
+  MAX_SCANNED_CHARS,
+} from "./limits.ts";
 import { BINARY, CURSOR, TEXT } from "./markers.ts";
 import type { Withheld } from "./withheld.ts";
 
@@ -65,6 +71,8 @@ export class Pass {
 
   /** The marker for text that is not kept. What the detectors find in it is listed. */
   withhold(text: string): string {
+    // A short field is scanned even after a long one has used up the allowance.
+    if (text.length <= MAX_IDENTIFIER_CHARS) this.scannableChars = Math.max(this.scannableChars, text.length);
     const hits = this.scanWithheld(text);
     if (hits.length === 0) return this.mask(TEXT, text);
     const whole = hits.sort(byPosition)[0] as Hit;

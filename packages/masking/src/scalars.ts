@@ -16,6 +16,8 @@ import type { CaptureLevel } from "./types.ts";
 const SMALLEST_DETECTED = 1e11;
 const BASE64_LINE = /^(?=[^a-z]{0,255}[a-z])(?=[^A-Z]{0,255}[A-Z])[A-Za-z\d+/]{256}/;
 
+const ERROR_NAME = /^[A-Za-z]{0,48}(?:Error|Exception)$/;
+
 function isOutcome(role: Role): boolean {
   return role === "status" || role === "maybeStatus";
 }
@@ -30,7 +32,7 @@ export function stringJson(
   quoted: Haystack | undefined,
 ): string {
   if (text.length > 256 && BASE64_LINE.test(text)) return `"${pass.binary(text)}"`;
-  if (level === "content" && role !== "name")
+  if (level === "content" && (role !== "name" || ERROR_NAME.test(text)))
     return quote(keepText(pass, text, MAX_CONTENT_CHARS, "kept", quoted));
   if (level !== "shape" || isOutcome(role)) {
     const isPublic = text.length <= MAX_IDENTIFIER_CHARS && schema?.enums.has(text) === true;

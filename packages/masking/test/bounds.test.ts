@@ -132,6 +132,10 @@ test("many findings of one class do not hide another class", () => {
   expect([found.at(-1).split(":")[0], cut]).toEqual(["secret", true]);
 });
 
+test("a short field is still scanned after a long one", () => {
+  expect(masked({ body: "a b ".repeat(10_000), to: ` ${EMAIL}` }, "shape").to).toBe("<email>");
+});
+
 test("says when withheld text was not scanned to its end, and lists no half value", () => {
   const { found, cut } = masker.value(`${" ".repeat(16_384 - EMAIL.length + 1)}${EMAIL}`, { level: "shape" });
   expect([found, cut]).toEqual([[], true]);

@@ -22,6 +22,8 @@ test.each([
   ["file:///hr/Dupont.pdf", "file:///hr/<text>"],
   ["file:///hr/合同/a.txt", "file:///hr/<text>/a.txt"],
   ["/end/it/because/he/is/late", "/<text>"],
+  ["crm://customers/Dupont/orders", "crm://customers/<text>/orders"],
+  ["Dupont", "<text>"],
   ["note://Dupont", "note://<text>"],
   [`mailto:${EMAIL}?subject=hello`, "mailto:<email>?subject=<text>"],
   ["tel:+33639981234", "tel:<phone>"],

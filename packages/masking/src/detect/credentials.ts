@@ -18,8 +18,10 @@ const FORMATS = [
   // Stripe and those who copy it; OpenAI, Anthropic and other model hosts.
   /[sr]k_(?:live|test|prod)_\w{8,}|sk-(?:proj|ant|svcacct|admin|live|test|or)-[\w-]{8,}|sk[-_](?=[\w-]{0,64}[A-Z\d])[\w-]{16,}/,
   // A vendor's prefix on an unbroken body.
-  /(?:whsec|npm|hf|gsk|r8|shp(?:at|ca|pa|ss)|do[opr]_v1|lin_api|ntn|secret|sbp|nfp|figd|ops|rubygems|sntry[su]|dckr_pat|pscale_(?:pw|tkn))_[A-Za-z\d]{20}[\w-]*/,
+  /(?:whsec|npm|hf|gsk|r8|shp(?:at|ca|pa|ss)|do[opr]_v1|lin_api|ntn|secret|sbp|nfp|figd|ops|rubygems|sntry[su]|pscale_(?:pw|tkn))_[A-Za-z\d]{20}[\w-]*/,
   /(?:xai|pplx|tvly|PMAK|NRAK|sq0(?:atp|csp))-[A-Za-z\d]{20}[\w-]*|pypi-AgE[\w-]{20,}|dapi[\da-f]{32}|ATATT3[\w-]{20,}/,
+  // Docker, Tailscale, Telegram.
+  /(?:dckr_[po]at_|tskey-)[\w-]{20,}|AA[E-H][\w-]{32}(?![\w-])/,
   // Vault, Doppler, age, Entra.
   /hv[sbr]\.[\w-]{20,}|dp\.(?:pt|st|sa)\.[\w.-]{20,}\w|AGE-SECRET-KEY-1[A-Z\d]{20,}|[\w~.-]{3}\dQ~[\w~.-]{30,34}/,
   // Webhook URLs, whose path is the credential.
@@ -30,6 +32,9 @@ const KNOWN_FORMAT = new RegExp(
   "g",
 );
 
+/** What stands before the salt or the digest of bcrypt, Argon2, scrypt and crypt(3). */
+const PASSWORD_HASH = /\$(?:2[aby]|[156y]|argon2\w{1,2}|scrypt|pbkdf2[\w-]{0,8})\$(?:\S{0,100}\$)?$/;
+const HASH_OR_DATE = /^[\da-fT.-]+$/;
 const PIECE = /[\w+/-]{24,}/g;
 const SEGMENT = /[\w+-]{24,}/g;
 const LIKE_A_PATH = /[_-]|(?:^|\/)[a-z]{4,}\/|\/[a-z]{4,}$/;
@@ -105,7 +110,13 @@ function findRandom(text: string, start: number, run: string, hits: Hit[]): void
 
 /** Credentials in one run of the characters that they are written with. */
 export function findCredentials(text: string, start: number, end: number, hits: Hit[]): void {
+  const afterDollar = codeAt(text, start - 1) === 36;
+  if (afterDollar && PASSWORD_HASH.test(text.slice(Math.max(0, start - 128), start))) {
+    hits.push(formHit(text, start, end, SECRET));
+    return;
+  }
   const run = text.slice(start, end);
+  if (HASH_OR_DATE.test(run)) return;
   let rest = 0;
   eachMatch(KNOWN_FORMAT, run, ({ 0: credential, index }) => {
     const isJson = credential.startsWith("eyJ");

@@ -1,5 +1,5 @@
 import { lazy } from "../cache.ts";
-import { codeAt, formHit, type Hit, isAlphanumeric, isDigit } from "./hit.ts";
+import { codeAt, isAlphanumeric, isDigit } from "./hit.ts";
 
 const COUNTRIES_BY_LENGTH: Record<number, string> = {
   15: "NO",
@@ -38,8 +38,8 @@ function carry(remainder: number, code: number): number {
   return (isDigit(code) ? remainder * 10 + code - 48 : remainder * 100 + (code | 32) - 87) % 97;
 }
 
-/** The IBAN whose two letters start at `start`. Returns where it ends, or -1. */
-export function findIban(text: string, start: number, hits: Hit[]): number {
+/** Where the IBAN whose two letters start at `start` ends, or -1. */
+export function ibanEndAt(text: string, start: number): number {
   const length = lengths().get(countryAt(text, start));
   if (length === undefined) return -1;
   let remainder = 0;
@@ -51,7 +51,5 @@ export function findIban(text: string, start: number, hits: Hit[]): number {
     remainder = carry(remainder, code);
   }
   for (let index = start; index < start + 4; index++) remainder = carry(remainder, text.charCodeAt(index));
-  if (remainder !== 1 || isAlphanumeric(codeAt(text, end))) return -1;
-  hits.push(formHit(text, start, end, "iban"));
-  return end;
+  return remainder === 1 && !isAlphanumeric(codeAt(text, end)) ? end : -1;
 }

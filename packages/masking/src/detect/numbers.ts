@@ -11,7 +11,7 @@ import {
   matchEnd,
   withoutHits,
 } from "./hit.ts";
-import { findIban } from "./iban.ts";
+import { ibanEndAt } from "./iban.ts";
 
 /** Digits with the separators that people type between them, and where they stand in the text. */
 interface Stretch {
@@ -198,6 +198,12 @@ function isInHexId(text: string, start: number, end: number): boolean {
     : false;
 }
 
+function isInUuid(text: string, index: number): boolean {
+  const from = Math.max(0, index - 36);
+  const offset = text.slice(from, index + 36).search(/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i);
+  return offset >= 0 && from + offset <= index && index < from + offset + 36;
+}
+
 function inspect(stretch: Stretch, dots: number): void {
   const { text, start, end, body, digits, hits } = stretch;
   const known = hits.length;
@@ -231,8 +237,11 @@ export function findNumbers(text: string, first: number, hits: Hit[]): number {
     isLetter(codeAt(text, first - 1)) &&
     isLetter(codeAt(text, first - 2)) &&
     !isAlphanumeric(codeAt(text, first - 3));
-  const ibanEnd = afterCountry && isDigit(codeAt(text, first + 1)) ? findIban(text, first - 2, hits) : -1;
-  if (ibanEnd > 0) return ibanEnd;
+  const ibanEnd = afterCountry && isDigit(codeAt(text, first + 1)) ? ibanEndAt(text, first - 2) : -1;
+  if (ibanEnd > 0 && !isInUuid(text, first)) {
+    hits.push(formHit(text, first - 2, ibanEnd, "iban"));
+    return ibanEnd;
+  }
   const mayBeCorsican = digits >= 6 && text.charCodeAt(end - 1) === 50;
   if (digits < 7 && dots < 3 && !mayBeCorsican) return end;
   let start = first;
