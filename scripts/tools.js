@@ -40,7 +40,7 @@ function isInstalled() {
   );
 }
 
-export function install() {
+function install() {
   if (isInstalled()) return;
   console.error("Installing dependencies…");
   // No dependency needs an install script, and without scripts `prepare` cannot call itself.

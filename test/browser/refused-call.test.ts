@@ -18,7 +18,7 @@ const soon = (read) => expect.poll(read, { timeout: 30_000 });
 
 /** A fresh profile, with all that it logs as an error or asks of another origin. */
 async function openPage() {
-  const context = await browser.newContext({ viewport: { width: 1400, height: 860 }, timezoneId: "UTC" });
+  const context = await browser.newContext({ viewport: { width: 1400, height: 786 }, timezoneId: "UTC" });
   onTestFinished(() => context.close());
   const faults = [];
   context.on("console", (message) => message.type() === "error" && faults.push(message.text()));

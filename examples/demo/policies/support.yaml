@@ -12,7 +12,7 @@ rules:
   - name: support-may-export
     condition: "tool_name == 'export_statement' and agent_did == 'support-agent'"
     action: allow
-  - name: support-may-subscribe
+  - name: support-may-notify
     condition: "tool_name == 'subscribe_customer' and agent_did == 'support-agent'"
     action: allow
   - name: agents-never-delete

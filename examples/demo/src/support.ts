@@ -1,7 +1,7 @@
 // An MCP server behind a policy file. It has a database, and is itself a client of billing.
 import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/client";
-import { McpServer } from "@modelcontextprotocol/server";
+import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { createTrail } from "@tooltrail/instrumentation";
 import { startOpenTelemetry } from "@tooltrail/instrumentation/otel";
 import { z } from "zod";
@@ -25,6 +25,16 @@ startOpenTelemetry(trail);
 // The policy is about this server's tools, so it must not judge the calls made to billing.
 const billing = trail.instrument(new Client(IDENTITY, NEWEST_PROTOCOL), { policy: false });
 await connectOverHttp(billing, setting("BILLING_URL"), () => setting("BILLING_TOKEN"));
+
+/** Passes billing's answer on, less the `_meta` in which billing names itself. */
+async function askBilling(
+  name: string,
+  input: Record<string, unknown>,
+  signal: AbortSignal,
+): Promise<CallToolResult> {
+  const { _meta, ...result } = await billing.callTool({ name, arguments: input }, { signal });
+  return result;
+}
 
 function findIncident(id: string): Record<string, unknown> | undefined {
   return query("SELECT incidents", "SELECT * FROM incidents WHERE id = ?", [id])[0];
@@ -50,9 +60,9 @@ await serve(trail, () => {
   server.registerTool(
     "get_charges",
     { description: "Lists the charges of an incident's customer.", inputSchema: z.object({ incidentId }) },
-    ({ incidentId }, { mcpReq: { signal } }) => {
+    ({ incidentId }, { mcpReq }) => {
       const customerId = findIncident(incidentId)?.customerId;
-      return billing.callTool({ name: "list_charges", arguments: { customerId } }, { signal });
+      return askBilling("list_charges", { customerId }, mcpReq.signal);
     },
   );
 
@@ -62,8 +72,8 @@ await serve(trail, () => {
       description: "Refunds a charge and resolves the incident.",
       inputSchema: z.object({ incidentId, chargeId: z.string(), amount: z.number() }),
     },
-    async ({ incidentId, ...refund }) => {
-      const result = await billing.callTool({ name: "create_refund", arguments: refund });
+    async ({ incidentId, ...refund }, { mcpReq }) => {
+      const result = await askBilling("create_refund", refund, mcpReq.signal);
       if (!result.isError)
         query("UPDATE incidents", "UPDATE incidents SET status = 'Resolved' WHERE id = ?", [incidentId]);
       return result;
@@ -76,9 +86,9 @@ await serve(trail, () => {
       description: "Exports the statement of an incident's customer.",
       inputSchema: z.object({ incidentId }),
     },
-    ({ incidentId }) => {
+    ({ incidentId }, { mcpReq }) => {
       const customerId = findIncident(incidentId)?.customerId;
-      return billing.callTool({ name: "build_statement", arguments: { customerId } });
+      return askBilling("build_statement", { customerId }, mcpReq.signal);
     },
   );
 

@@ -1,0 +1,32 @@
+import { readdirSync } from "node:fs";
+import { readManifest } from "./scripts/bundle.js";
+
+// The root package is the one that users install, so it repeats the dependencies of the workspaces
+// that are bundled into it. Each counts as used while a workspace asks for the very same range.
+const installed = readManifest(".").dependencies;
+const repeated = ["apps", "packages", "examples"]
+  .flatMap((parent) => readdirSync(parent).map((name) => readManifest(`${parent}/${name}`)))
+  .flatMap(({ dependencies = {} }) => Object.entries(dependencies))
+  .filter(([name, range]) => installed[name] === range)
+  .map(([name]) => name);
+
+/** Programs that are only ever started as child processes are entries too. */
+export default {
+  workspaces: {
+    ".": {
+      entry: [
+        "bench/**/{main,worker}.ts",
+        "scripts/bundle.d.ts",
+        "test/e2e/fixtures/*.js",
+        "test/package/consumer/*",
+        "test/support/dump-store.js",
+      ],
+      // Workspaces are linked without being listed, and scripts/tools.js starts turbo by its path.
+      ignoreDependencies: [...repeated, /^@tooltrail\//, "turbo"],
+    },
+    "apps/cli": { entry: ["src/tooltrail.ts"] },
+    "apps/collector": { entry: ["test/support/child.ts"] },
+    "packages/instrumentation": { entry: ["src/{index,otel,testing,local}.ts", "test/**/*.js"] },
+    "examples/demo": { entry: ["src/{main,support,billing,payments-api}.ts"] },
+  },
+};
