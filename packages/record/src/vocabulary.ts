@@ -43,24 +43,6 @@ export type Transport = (typeof TRANSPORTS)[number];
 export const CAPTURE_LEVELS = ["shape", "fields", "content"] as const;
 export type CaptureLevel = (typeof CAPTURE_LEVELS)[number];
 
-/** The `name` of a row of kind `event`. docs/record.md lists the details of each. */
-export const EVENT = {
-  processStart: "tooltrail.process.start",
-  processExit: "tooltrail.process.exit",
-  processLost: "tooltrail.process.lost",
-  heartbeat: "tooltrail.heartbeat",
-  gap: "tooltrail.gap",
-  connectionStart: "tooltrail.connection.start",
-  connectionClose: "tooltrail.connection.close",
-  toolDefinition: "tooltrail.catalogue.tool",
-  toolRemoved: "tooltrail.catalogue.tool_removed",
-  policy: "tooltrail.catalogue.policy",
-  skill: "tooltrail.catalogue.skill",
-  lateDecision: "tooltrail.late.decision",
-  lateResponse: "tooltrail.late.response",
-} as const;
-export type EventName = (typeof EVENT)[keyof typeof EVENT];
-
 /** A producer with calls in flight reports at least this often. */
 export const HEARTBEAT_INTERVAL_MS = 30_000;
 
