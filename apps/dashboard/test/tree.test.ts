@@ -18,6 +18,7 @@ describe("linking", () => {
     const paired = call("s", {
       parentSpanId: "p",
       steps: [step("s0", "earlier")],
+      lastSpan: { traceId: "later", spanId: "s2" },
       otherViews: [
         clientView("c", { parentSpanId: "root", steps: [step("c0")] }),
         view("p", { side: "proxy", parentSpanId: "c" }),
@@ -30,6 +31,7 @@ describe("linking", () => {
       span("d", "p"),
       span("e", "c0"),
       span("f", "s0", { traceId: "earlier" }),
+      span("g", "s2", { traceId: "later" }),
     ];
     expect(outline({ calls: [paired], spans })).toEqual([
       "root",
@@ -39,6 +41,7 @@ describe("linking", () => {
       "--d",
       "--e",
       "--f",
+      "--g",
     ]);
   });
 

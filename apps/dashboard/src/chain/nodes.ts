@@ -73,7 +73,7 @@ type Unlinked = Subject & Pick<ChainNode, "key" | "bars" | "spanRefs" | "parentR
 
 function callNode(call: Call): Unlinked {
   const [nearest, ...farther] = viewsOf(call);
-  const spans = [nearest, ...farther].flatMap((view) => [view, ...(view.steps ?? [])]);
+  const spans = [nearest, ...farther].flatMap((view) => [view.lastSpan ?? view, view, ...(view.steps ?? [])]);
   const parents = [nearest.parentSpanId, detailOf(nearest.attributes, "enclosingSpan")];
   return {
     kind: "call",
