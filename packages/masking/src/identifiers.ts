@@ -24,7 +24,7 @@ const IDENTIFIER = anyOf(
   /(?:0x|#|(?:sha\d{1,3}|md5):)?(?=[a-f-]*\d)[\da-f][\da-f-]{5,}|\{[\dA-Fa-f-]{36}\}/,
   /[a-z]{1,3}\d+/,
   // A kind and a code: order-42, us-east-1, cus_N3ffFeUf.
-  /(?:[a-z][a-z\d]{0,15}(?:[_:/#-][a-z]{1,3})?|[a-z]{1,4}[_:/#-][a-z]{1,12})(?:[_:/#-](?:[A-Za-z]{0,3}\d[A-Za-z\d]*|(?=[a-z]*\d[a-z]*\d)[a-z\d]+|(?=(?:[a-z\d]*[A-Z]){3}|[A-Za-z]+\d+[A-Za-z])[A-Za-z\d]{6,})){1,4}/,
+  /(?!.{0,24}(?:pass|secret|pwd))(?:(?:[a-z]{1,16}\d{0,4}|[a-z]\d{1,2}[a-z])(?:[_:/#-][a-z]{1,3})?|[a-z]{1,4}[_:/#-][a-z]{1,12})(?:[_:/#-](?:[A-Za-z]{0,3}\d[A-Za-z\d]*|(?=[a-z]*\d[a-z]*\d)[a-z\d]+|(?=(?:[a-z\d]*[A-Z]){3}|[A-Za-z]+\d+[A-Za-z])[A-Za-z\d]{6,})){1,4}/,
   /arn:aws[\w-]*:[\w-]+:[\w-]*:\d*:[\w:/.*-]+/,
   /(?:Africa|America|Asia|Atlantic|Australia|Europe|Pacific|Etc)\/[\w/+-]{3,24}|UTC|[a-z]{2}[-_][A-Z]{2}|true|false|null/,
 );

@@ -39,6 +39,8 @@ describe("fields", () => {
     "Summer2026",
     "Summer2026!",
     "P4ssw0rd",
+    "s3cr3t-p4ss",
+    "admin:pass123",
     "correct-horse-battery-9",
     filler(20),
     "12 Main Street",

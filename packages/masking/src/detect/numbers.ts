@@ -44,7 +44,7 @@ const CORSICAN_NIR_REST = /[AB][ .-]?\d{3}[ .-]?\d{3}(?:[ ./|-]{0,3}\d\d)?/iy;
 const SPACED_NIR = /^[12] \d\d [01]\d \w\w \d{3} \d{3}/;
 const IPV4 =
   /(?<!\d\.?)(?:(?:25[0-5]|2[0-4]\d|[01]?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|[01]?\d?\d)(?!\d|\.\d{1,3}(?!\d))/g;
-const VERSION_BEFORE = /(?:\bv|version["':= ]{0,4}|==|[A-Z][a-z]+\/)$/;
+const VERSION_BEFORE = /(?:\bv|version["':= ]{0,4}|==)$/;
 const DATE = /^(?:(?:19|20)\d\d([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:19|20)\d\d)(?: \d\d?)?$/;
 const DECIMAL = /^\+?\d+\.\d+$/;
 
@@ -142,7 +142,9 @@ function findNirs(stretch: Stretch, body: string): void {
 function findIpv4(stretch: Stretch): void {
   eachMatch(IPV4, stretch.body, ({ 0: address, index }) => {
     if (address === "127.0.0.1" || address === "0.0.0.0") return;
-    if (index === 0 && VERSION_BEFORE.test(wordsBefore(stretch))) return;
+    const before = index === 0 ? wordsBefore(stretch) : "";
+    // Browsers give their version as `Chrome/120.0.0.0`.
+    if (VERSION_BEFORE.test(before) || (address.endsWith(".0") && /[A-Z][a-z]+\/$/.test(before))) return;
     add(stretch, index, address.length, "ip");
   });
 }

@@ -28,6 +28,7 @@ const QUOTED: Record<string, RegExp> = {
 };
 /** Ends at a space or where the next pair starts, since a password may hold any punctuation. */
 const WORD_VALUE = /(?:(?![&;,] ?["']?[\w.%-]{1,48}["']?[=:]|\\[nrt"]|<\/)\S)+/y;
+const ALONE_ON_NEXT_LINE = /\r?\n[ \t]{0,16}(?=[^\s:]{1,256}\r?(?:\n|$))/y;
 const LINE_VALUE = /(?:(?!\\[nrt"])[^\r\n"])+/y;
 const PHRASE_VALUE = /(?:(?!,? [\w.-]{1,48}[=:]|\\[nrt"])[^\r\n;&|"<>{}()[\]]){1,160}/y;
 const NUMBER_VALUE = /[+(]{0,2}\d(?:[ .()/-]{0,3}\d){3,30}(?![\w@:])/y;
@@ -123,7 +124,8 @@ export function findPair(text: string, at: number, classOfKey: ClassOfKey, hits:
   const isHeader = text[at] === ":" && from > at + 1;
   const startsLine = start === 0 || text[start - 1] === "\n";
   const wholeLine = isHeader && (WHOLE_LINE_KEY.test(key) || (startsLine && /pass/i.test(key)));
-  return takeValue(text, from, valueClass, wholeLine, hits);
+  const below = text[at] === ":" ? matchEnd(ALONE_ON_NEXT_LINE, text, from) : -1;
+  return takeValue(text, Math.max(from, below), valueClass, wholeLine, hits);
 }
 
 /** Names that hold a credential in a query string, and something harmless elsewhere. */
@@ -161,6 +163,9 @@ const NAMED_VALUE =
   /\b(?:name|key|field|header)["']? ?[:=] ?["']([^"'\n]{2,48})["'],?\s{0,16}["']?value["']? ?[:=] ?/gi;
 /** PostgreSQL's way to say which row broke a constraint. */
 const KEY_DETAIL = /\bKey \(([\w, ]{2,48})\)=\(([^)\n]{1,256})\)/g;
+/** Connection strings without a scheme, as the Go and Oracle drivers write them. */
+const BARE_DSN =
+  /(?<![\w/.-])(?:[\w.-]{1,32}:|thin:\w{1,32}\/)([^\s:@/[\]]{1,128})@(?!sha\d)(?=tcp\(|unix\(|[\w./-]{1,128}:\d)/g;
 const SECRET_LEAD = new RegExp(
   [
     /\b(?:bearer|basic) +(?=[\w.~+/=-]{8})(?=[a-z]{0,64}[^a-z\s.,;:)])/,
@@ -183,6 +188,10 @@ export function findPhrases(text: string, classOfKey: ClassOfKey, hits: Hit[]): 
     const valueClass = classOfKey(name);
     if (valueClass !== "")
       NAMED_VALUE.lastIndex = takeValue(text, index + lead.length, valueClass, false, hits);
+  });
+  eachMatch(BARE_DSN, text.includes("@") ? text : "", ({ 0: dsn, 1: password = "", index }) => {
+    const end = index + dsn.length - 1;
+    hits.push(delimitedHit(text, end - password.length, end, SECRET));
   });
   eachMatch(KEY_DETAIL, text, ({ 0: detail, 1: name = "", 2: value = "", index }) => {
     const valueClass = classOfKey(name);
