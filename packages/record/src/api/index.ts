@@ -1,3 +1,4 @@
+export * from "./audit.ts";
 export * from "./call.ts";
 export * from "./chain.ts";
 export * from "./lists.ts";
