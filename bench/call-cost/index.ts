@@ -12,7 +12,7 @@ import type { Job } from "./worker.ts";
 const SIZES = [
   { label: "200 B", bytes: 200, warmUpCalls: 10_000, calls: 30_000 },
   { label: "4 KB", bytes: 4096, warmUpCalls: 2_000, calls: 5_000 },
-  { label: "256 KB", bytes: 262_144, warmUpCalls: 30, calls: 100 },
+  { label: "256 KB", bytes: 262_144, warmUpCalls: 100, calls: 300 },
 ];
 
 const SPANS_OF_A_CALL: Record<VariantName, number> = {

@@ -1,4 +1,4 @@
-import { HEX, LOWER, Random } from "../masking/random.ts";
+import { HEX, LOWER, Random } from "../support/random.ts";
 
 export interface Exchange {
   arguments: Record<string, unknown>;

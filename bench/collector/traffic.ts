@@ -7,7 +7,7 @@ import {
   ProtoWriter,
   SPAN_TAG,
 } from "@tooltrail/record/otlp-writer";
-import { HEX, Random } from "../masking/random.ts";
+import { HEX, Random } from "../support/random.ts";
 
 const DAY_US = 86_400e6;
 const SERVERS = ["billing", "support", "search", "files", "deploy"];

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { Masker } from "@tooltrail/masking";
-import type { Random } from "./random.ts";
+import type { Random } from "../support/random.ts";
 import { ORDINARY, SENSITIVE } from "./values.ts";
 
 export interface Score {

@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { createMasker, generateMaskKey } from "@tooltrail/masking";
+import { Random } from "../support/random.ts";
 import { falseAlterations, generatedRecall, labelledRecall, type Score } from "./accuracy.ts";
-import { Random } from "./random.ts";
 import { callCosts, throughput } from "./speed.ts";
 
 const VALUES_PER_TYPE = 5000;

@@ -1,5 +1,5 @@
 import { createWithheld, type Masker } from "@tooltrail/masking";
-import type { Random } from "./random.ts";
+import type { Random } from "../support/random.ts";
 import { ORDINARY, SENSITIVE, word } from "./values.ts";
 
 const ROUNDS = 7;

@@ -1,4 +1,4 @@
-import { BASE62, DIGITS, HEX, LOWER, type Random, UPPER } from "./random.ts";
+import { BASE62, DIGITS, HEX, LOWER, type Random, UPPER } from "../support/random.ts";
 
 export type Generator = (random: Random) => string;
 

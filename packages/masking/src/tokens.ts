@@ -1,4 +1,4 @@
-import { hash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { decodeFully } from "./decode.ts";
 import { ipv6Groups } from "./detect/addresses.ts";
 import { MAX_HASHED_CHARS } from "./limits.ts";
@@ -39,6 +39,14 @@ function normalize(value: string): string {
   return ipv6Groups(text)?.join(":") ?? text.replace(SCHEME, "");
 }
 
+/** From this length on, joining the key to the text costs more than a streaming hash does. */
+const STREAMED_CHARS = 16_384;
+
+function keyedHash(key: string, text: string): string {
+  if (text.length < STREAMED_CHARS) return hash("sha256", key + text, "hex");
+  return createHash("sha256").update(key).update(text).digest("hex");
+}
+
 /**
  * Keyed hashes: SHA-256 over a secret prefix of fixed length and the value, truncated. Truncation rules out
  * length extension, the one thing that HMAC would add, at several times the cost.
@@ -61,11 +69,11 @@ export class Hasher {
       value.length > MAX_HASHED_CHARS
         ? `${value.length}:${value.slice(0, half)}${value.slice(-half)}`
         : normalize(value);
-    return hash("sha256", this.tokenKey + hashed, "hex").slice(0, TOKEN_CHARS);
+    return keyedHash(this.tokenKey, hashed).slice(0, TOKEN_CHARS);
   }
 
   /** 128 bits over exactly this text. */
   digest(text: string): string {
-    return hash("sha256", this.digestKey + text, "hex").slice(0, 32);
+    return keyedHash(this.digestKey, text).slice(0, 32);
   }
 }
