@@ -1,9 +1,10 @@
 import { endingOfSendFailure, failure, STREAM_CANCELLED } from "../protocol/endings.ts";
+import { bearerTokenOf, type Link } from "../protocol/link.ts";
 import type { Operation } from "../protocol/operation.ts";
 import { safely } from "../warn.ts";
-import type { SendOptions } from "./sdk-shapes.ts";
+import { headerReader, type SdkTransport, type SendOptions } from "./sdk-shapes.ts";
 
-// The ways in which a sent request ends with no message to say so.
+// What can be learned of a sent request besides from the messages.
 
 const STREAM_ENDED = failure("interrupted", "connection_closed", "The response stream ended with no answer.");
 
@@ -27,6 +28,21 @@ export function watchSending(operations: readonly Operation[], send: () => Promi
     endUnsent(operations, error);
     throw error;
   }
+}
+
+/** A server's error may quote the client's token, in a form that no detector knows. */
+export function watchBearerToken(transport: SdkTransport, link: Link): void {
+  const makeHeaders = transport._commonHeaders?.bind(transport);
+  if (!makeHeaders) return;
+  transport._commonHeaders = (...parameters) => {
+    const making = makeHeaders(...parameters);
+    Promise.resolve(making)
+      .then((headers) => {
+        link.bearerToken = bearerTokenOf({ header: headerReader(headers) });
+      })
+      .catch(() => {});
+    return making;
+  };
 }
 
 /** Over modern HTTP each request has a stream of its own, which either end may close. */

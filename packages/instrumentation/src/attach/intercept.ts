@@ -17,8 +17,9 @@ export function interceptCallback<Handler extends Callback>(
   name: string,
   observe: (handler: Handler, ...parameters: Parameters<Handler>) => unknown,
 ): void {
-  // Node's HTTP server transports hand their callbacks on to an inner transport.
-  const handOn = descriptorOf(target, name)?.set;
+  // Node's HTTP server transports hand their callbacks on to an inner transport, and another trail
+  // may have been here first.
+  const { set: handOn, get: handBack } = descriptorOf(target, name) ?? {};
   const found: unknown = Reflect.get(target, name);
   let outermost: unknown;
   const assign = (handler: unknown): void => {
@@ -32,7 +33,7 @@ export function interceptCallback<Handler extends Callback>(
   Object.defineProperty(target, name, {
     configurable: true,
     enumerable: true,
-    get: () => outermost,
+    get: handBack ?? (() => outermost),
     set: assign,
   });
   if (found !== undefined) assign(found);

@@ -25,6 +25,8 @@ export interface SdkTransport {
   _stdin?: unknown;
   _process?: ChildProcess;
   _url?: unknown;
+  _endpoint?: unknown;
+  _commonHeaders?(...parameters: unknown[]): Promise<object>;
   /** The real stdio transport behind one of `serveStdio`'s channels. */
   _wire?: unknown;
 }
@@ -64,6 +66,12 @@ export function kindOfTransport(transport: SdkTransport): TransportKind {
 /** `serveStdio` takes its transport's messages without the second parameter that a server declares. */
 export function isStdioQueue(transport: SdkTransport, handler: MessageHandler): boolean {
   return transport._stdin !== undefined && handler.length === 1;
+}
+
+/** A client of the first HTTP transport knows its session only as part of the address that it posts to. */
+export function sessionIdOf({ sessionId, _endpoint: endpoint }: SdkTransport): unknown {
+  if (!(endpoint instanceof URL)) return sessionId;
+  return endpoint.searchParams.get("sessionId") ?? endpoint.searchParams.get("session_id") ?? undefined;
 }
 
 export function commandOf({ _serverParams }: SdkTransport): string | undefined {

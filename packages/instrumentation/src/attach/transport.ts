@@ -9,7 +9,7 @@ import type { Operation } from "../protocol/operation.ts";
 import { withTraceContext } from "../protocol/propagate.ts";
 import type { Recorder } from "../recorder.ts";
 import { safely, warnOfFault } from "../warn.ts";
-import { watchSending, watchStream } from "./delivery.ts";
+import { watchBearerToken, watchSending, watchStream } from "./delivery.ts";
 import { markExchangeRecorded } from "./http-exchange.ts";
 import { interceptCallback } from "./intercept.ts";
 import { watchLifecycle } from "./lifecycle.ts";
@@ -22,6 +22,7 @@ import {
   type SdkProtocol,
   type SdkTransport,
   type SendOptions,
+  sessionIdOf,
 } from "./sdk-shapes.ts";
 import { watchStdioSubscriptions } from "./stdio-subscriptions.ts";
 
@@ -55,7 +56,7 @@ export class TransportTap {
       governed: false,
       serverUrl: transport._url instanceof URL ? transport._url : undefined,
       command: commandOf(transport),
-      sessionId: () => transport.sessionId,
+      sessionId: () => sessionIdOf(transport),
       serverInfo: () => this.protocol?._serverInfo ?? this.protocol?.getServerVersion?.(),
       clientInfo: () => this.protocol?._clientInfo ?? this.protocol?.getClientVersion?.(),
     });
@@ -68,6 +69,7 @@ export class TransportTap {
     interceptCallback<MessageHandler>(transport, "onmessage", (handler, message, extra) =>
       this.#onMessage(handler, message, extra),
     );
+    watchBearerToken(transport, connection.link);
     watchLifecycle(transport, connection);
     watchStdioSubscriptions(transport, connection);
   }

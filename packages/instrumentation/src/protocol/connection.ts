@@ -7,16 +7,9 @@ import type { Recorder } from "../recorder.ts";
 import { type Note, SEVERITY } from "../records.ts";
 import { safely } from "../warn.ts";
 import { admit } from "./admission.ts";
-import {
-  type Ending,
-  endingOfCancellation,
-  endingOfResponse,
-  failure,
-  STREAM_CANCELLED,
-  success,
-} from "./endings.ts";
+import { type Ending, endingOfResponse, failure, STREAM_CANCELLED, success } from "./endings.ts";
 import { type Direction, type Envelope, isModern, type Link, META, opposite, TOOL_CALL } from "./link.ts";
-import { noteLogMessage } from "./log-messages.ts";
+import { absorbNotification } from "./notifications.ts";
 import { OpenRequests } from "./open-requests.ts";
 import type { Operation } from "./operation.ts";
 import { type Peer, peerOf, UNNAMED } from "./peers.ts";
@@ -122,7 +115,7 @@ export class Connection {
     if (method === "initialize" && this.#isToServer(direction))
       this.#client = peerOf(this.recorder.masker, params.clientInfo) ?? this.#client;
     if (this.#startedMs === undefined && !this.#isStateless()) this.started();
-    if (id === undefined && this.#absorb(direction, method, params, envelope)) return undefined;
+    if (id === undefined && absorbNotification(this, direction, method, params, envelope)) return undefined;
 
     const operation = startOperation(this, direction, message, envelope);
     if (id !== undefined) this.open[direction].add(operation, objectOf(params._meta).progressToken);
@@ -233,31 +226,6 @@ export class Connection {
     return this.side !== "client" && this.link.transport === "http" && this.session === "";
   }
 
-  /** True for a notification that belongs to another record, and so is not a call of its own. */
-  #absorb(direction: Direction, method: string, params: Readonly<JsonObject>, envelope: Envelope): boolean {
-    switch (method) {
-      case "notifications/progress": {
-        const operation = this.open[opposite(direction)].findByProgressToken(params.progressToken);
-        if (operation) operation.progressCount++;
-        return operation !== undefined;
-      }
-      case "notifications/cancelled": {
-        const operation = this.open[direction].findLatest(params.requestId);
-        if (operation) this.end(operation, endingOfCancellation(textOf(params.reason)));
-        return this.open[direction].wasAbandoned(params.requestId);
-      }
-      case "notifications/message":
-        noteLogMessage(this, direction, params, envelope);
-        return true;
-      case "notifications/tasks":
-      case "notifications/tasks/status":
-        this.recorder.tasks.learnStatus(this, opposite(direction), params);
-        return false;
-      default:
-        return false;
-    }
-  }
-
   #answer(requestDirection: Direction, id: unknown, response: JsonObject): void {
     const requests = this.open[requestDirection];
     const ending = endingOfResponse(response);
@@ -271,9 +239,25 @@ export class Connection {
       requests.find(id) ??
       (requestDirection === "sent" && typeof id === "string" ? requests.find(Number(id)) : undefined);
     if (!operation) return;
-    if (ending.outcome !== "error" && this.#isToServer(requestDirection))
-      this.#learnPeers(operation, objectOf(response.result));
-    this.#finish(operation, ending);
+    if (!this.#isToServer(requestDirection)) this.#finishQuestion(operation, ending);
+    else {
+      if (ending.outcome !== "error") this.#learnPeers(operation, objectOf(response.result));
+      this.#finish(operation, ending);
+    }
+  }
+
+  /** What a server asked of its client, and the answer, are also content of the call that needed them. */
+  #finishQuestion(question: Operation, ending: Ending): void {
+    const { params, record } = question;
+    this.#finish(question, ending);
+    const waiting = [...this.open[opposite(question.direction)]];
+    const inSameTrace = waiting.filter((call) => call.record.traceId === record.traceId);
+    for (const call of inSameTrace.length > 0 ? inSameTrace : waiting) {
+      call.withhold(
+        [params.message, params.messages, ending.result],
+        record.arguments.bytes + record.result.bytes,
+      );
+    }
   }
 
   #learnPeers({ record }: Operation, result: Readonly<JsonObject>): void {

@@ -1,5 +1,5 @@
 import type { Outcome } from "@tooltrail/record";
-import { isObject, type JsonObject, listOf, objectOf, textOf } from "../json.ts";
+import { isObject, type JsonObject, listOf, objectOf, parseJson, textOf } from "../json.ts";
 import type { RecordedDecision } from "../records.ts";
 import { errorCode } from "../warn.ts";
 import { refusal } from "./gate.ts";
@@ -94,12 +94,16 @@ export function endingOfSendFailure(error: unknown): {
       : undefined,
     Number(/\(HTTP (\d{3})\)/.exec(text)?.[1]),
   ].find((value): value is number => typeof value === "number" && value >= 400 && value < 600);
+  const decision = httpStatus ? decisionOfStatus(httpStatus, text) : undefined;
+  // Modern servers give some JSON-RPC errors an HTTP status too, and the SDK then throws.
+  const answered = objectOf(parseJson(textOf(objectOf(data).text))).error;
+  if (isObject(answered)) return { ending: endingOfError(answered), decision };
   return {
     ending: failure(
       "error",
       httpStatus ? String(httpStatus) : errorCode(cause instanceof Error ? cause : error),
       text,
     ),
-    decision: httpStatus ? decisionOfStatus(httpStatus, text) : undefined,
+    decision,
   };
 }

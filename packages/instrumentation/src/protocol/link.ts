@@ -19,6 +19,8 @@ export interface Link {
   serverUrl?: URL | undefined;
   /** What a stdio client runs. Never stored. */
   command?: string | undefined;
+  /** The token that an HTTP client last sent. Never stored. */
+  bearerToken?: string | undefined;
   sessionId(): unknown;
   /** `{ name, version }` of each end, where the SDK knows it. */
   serverInfo(): unknown;
@@ -31,6 +33,10 @@ export interface Envelope {
   /** Present over HTTP. Takes a lowercase name. */
   header?: ((name: string) => string | undefined) | undefined;
   relatedRequestId?: unknown;
+}
+
+export function bearerTokenOf({ header }: Envelope): string | undefined {
+  return header?.("authorization")?.split(" ").at(-1);
 }
 
 export const NO_ENVELOPE: Envelope = {};

@@ -90,6 +90,14 @@ export class Operation {
     return this.#argumentsKey;
   }
 
+  /** Adds what was said for this call in another message, which its errors and logs may quote. */
+  withhold(value: unknown, bytes: number): void {
+    if (this.withheld === ANY_VALUE) return;
+    this.withheld.add(value);
+    this.heldBytes += bytes;
+    if (this.ended && this.heldBytes > MAX_HELD_BYTES_AFTER_END) this.forgetValues();
+  }
+
   /** Lets go of the unmasked values. From then on, its text keeps only common words. */
   forgetValues(): void {
     if (!this.ended) {
@@ -119,7 +127,7 @@ export class Operation {
     let rest = text;
     // These two are credentials in whatever form, so no detector is relied on to find them.
     for (const [valueClass, secret] of [
-      ["secret", this.bearerToken],
+      ["secret", this.bearerToken ?? this.connection.link.bearerToken],
       ["session", this.connection.link.sessionId()],
     ] as const) {
       if (typeof secret === "string" && secret.length >= 8 && rest.includes(secret)) {

@@ -7,7 +7,7 @@ import { type CallRecord, NO_PAYLOAD, type RecordedIdentity } from "../records.t
 import type { Connection } from "./connection.ts";
 import { NO_DECISION } from "./gate.ts";
 import { callerKey } from "./identity.ts";
-import { type Direction, type Envelope, META, TOOL_CALL } from "./link.ts";
+import { bearerTokenOf, type Direction, type Envelope, META, TOOL_CALL } from "./link.ts";
 import { Operation } from "./operation.ts";
 import { onlyOpenRequest, propagatedParent } from "./parentage.ts";
 import { peerOf } from "./peers.ts";
@@ -42,7 +42,7 @@ export function startOperation(
     childOf(parent),
     startedMs,
   );
-  operation.bearerToken = envelope.authInfo?.token ?? envelope.header?.("authorization")?.split(" ").at(-1);
+  operation.bearerToken = envelope.authInfo?.token ?? bearerTokenOf(envelope);
   record.parentSpanId = parent?.spanId ?? "";
   operation.hostSpan = startHostSpan(operation, parent, envelope);
   ({

@@ -58,6 +58,8 @@ export class Tasks {
     const taskId = textOf(params.taskId);
     if (taskId === "") return;
     poll.setDetail("task", this.#masker.token("task", taskId));
+    if (params.inputResponses !== undefined)
+      this.find(connection, direction, params)?.withhold(params.inputResponses, record.arguments.bytes);
     if (record.method === "tasks/result") {
       // An error may be the poll's own, such as asking for another caller's task.
       const key = taskKey(connection, direction, taskId);
