@@ -5,7 +5,7 @@ import { safely } from "../warn.ts";
 import {
   BODY_WAIT_MS,
   duringExchange,
-  isSubscription,
+  kindOfAnswer,
   MAX_BODY_BYTES,
   newExchange,
   recordUnserved,
@@ -65,8 +65,11 @@ export function hookFetch<Handler extends FetchHandler>(recorder: Recorder, hand
     const response = await duringExchange(exchange, () => handler.call(this, request, ...rest));
 
     const header = headerReader(request.headers);
-    const subscribed = response.body !== null && isSubscription(response.status, header);
-    if (exchange.recorded || (response.status < 400 && !subscribed)) {
+    const kind = exchange.recorded
+      ? undefined
+      : kindOfAnswer(header, response.status, response.headers.get("content-type") ?? "");
+    const subscribed = kind === "subscription" && response.body !== null;
+    if (!kind) {
       copy?.body?.cancel().catch(() => {});
       return response;
     }

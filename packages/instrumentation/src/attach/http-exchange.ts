@@ -54,8 +54,15 @@ export interface Unserved {
   left?: Promise<boolean> | undefined;
 }
 
-export function isSubscription(status: number, header: Envelope["header"]): boolean {
-  return status === 200 && header?.("mcp-method") === "subscriptions/listen";
+/** What an answer is, if no server's transport saw the request. */
+export function kindOfAnswer(
+  header: NonNullable<Envelope["header"]>,
+  status: number,
+  contentType: string,
+): "refusal" | "subscription" | undefined {
+  if (status >= 400) return "refusal";
+  if (status !== 200 || header("mcp-method") !== "subscriptions/listen") return undefined;
+  return contentType.includes("text/event-stream") ? "subscription" : "refusal";
 }
 
 /** Records it off the response's path, since its body may still have to be read. */

@@ -10,7 +10,8 @@ import { WatchedChild } from "./watched-child.ts";
 
 /** Records a connection's start and close, and for a stdio client the program behind it. */
 export function watchLifecycle(transport: SdkTransport, connection: Connection): void {
-  let child = transport._process && new WatchedChild(transport._process, false);
+  let child =
+    transport._process && new WatchedChild(transport._process, objectOf(transport._serverParams).env, false);
   interceptCallback<() => unknown>(transport, "onclose", (handler) => {
     safely(() => connection.close(child?.closing(connection)));
     return handler();
@@ -30,7 +31,7 @@ export function watchLifecycle(transport: SdkTransport, connection: Connection):
     } finally {
       if (relaysStderr) transport._serverParams = launch;
     }
-    if (transport._process) child = new WatchedChild(transport._process, relaysStderr);
+    if (transport._process) child = new WatchedChild(transport._process, launch?.env, relaysStderr);
 
     const report = (error?: unknown): void =>
       safely(() =>

@@ -7,7 +7,7 @@ import {
   BODY_WAIT_MS,
   duringExchange,
   type Exchange,
-  isSubscription,
+  kindOfAnswer,
   MAX_BODY_BYTES,
   newExchange,
   recordUnserved,
@@ -53,6 +53,12 @@ function copyBody(request: IncomingMessage, exchange: Exchange): () => Promise<B
   };
 }
 
+/** Headers given to writeHead are kept only in the text that was sent. */
+function sentHeader(response: ServerResponse, name: string): string {
+  const sent = new RegExp(`^${name}:(.*)$`, "im").exec(textOf(objectOf(response)._header))?.[1];
+  return sent ?? String(response.getHeader(name) ?? "");
+}
+
 function callerLeft(response: ServerResponse): Promise<boolean> {
   if (response.destroyed) return Promise.resolve(true);
   return new Promise((resolve) =>
@@ -72,17 +78,18 @@ function watch(
   response.writeHead = (...parameters: unknown[]) => {
     writeHead(...parameters);
     const status = response.statusCode;
-    const subscribed = isSubscription(status, header);
-    if (exchange.recorded || (status < 400 && !subscribed)) return response;
+    const kind = exchange.recorded
+      ? undefined
+      : kindOfAnswer(header, status, sentHeader(response, "content-type"));
+    if (!kind) return response;
     recordUnserved(recorder, exchange, async () => {
       const { auth, body: parsed } = objectOf(request);
-      const left = subscribed ? callerLeft(response) : undefined;
+      const left = kind === "subscription" ? callerLeft(response) : undefined;
       const copied = await body();
       return {
         envelope: { authInfo: isObject(auth) ? auth : undefined, header },
         status,
-        // Headers given to writeHead are kept only in the text that was sent.
-        challenge: /^www-authenticate:(.*)$/im.exec(textOf(objectOf(response)._header))?.[1] ?? "",
+        challenge: sentHeader(response, "www-authenticate"),
         body: copied.length > 0 && header("content-encoding") === undefined ? copied : parsed,
         responseText: "",
         left,

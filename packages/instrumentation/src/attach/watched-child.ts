@@ -2,6 +2,7 @@ import type { ChildProcess } from "node:child_process";
 import type { Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
+import { createWithheld } from "@tooltrail/masking";
 import type { Attributes } from "@tooltrail/record/otlp-writer";
 import { queueStderr } from "../outlets/stderr.ts";
 import type { Closing, Connection } from "../protocol/connection.ts";
@@ -14,11 +15,13 @@ const LAST_WORDS_WAIT_MS = 250;
 /** A stdio server's process: how it ended, and what it last wrote to stderr. */
 export class WatchedChild {
   readonly #child: ChildProcess;
+  readonly #environment: unknown;
   #stderrTail = "";
 
   /** With `relaysStderr`, the host meant it to write to the host's own stderr, and we gave it a pipe. */
-  constructor(child: ChildProcess, relaysStderr: boolean) {
+  constructor(child: ChildProcess, environment: unknown, relaysStderr: boolean) {
     this.#child = child;
+    this.#environment = environment;
     const { stderr } = child;
     if (!stderr) return;
     const decoder = new StringDecoder();
@@ -38,16 +41,31 @@ export class WatchedChild {
     const how = signalCode ? `was ended by ${signalCode}` : `exited with code ${exitCode}`;
     const walkedOut = !stdin?.writableEnded && !connection.open.sent.isEmpty;
     const failed = !killed && (exitCode !== 0 || walkedOut);
-    const stderr = failed ? connection.maskText(this.#stderrTail.trimEnd(), STDERR_TAIL_CHARS * 2).text : "";
+    const stderr = failed ? this.#lastWords(connection) : "";
     return {
       failed,
       text: `The server ${how}.`,
       details: {
         ...this.details,
         ...(signalCode ? { "tooltrail.exit.signal": signalCode } : { "process.exit.code": exitCode ?? 0 }),
-        ...(stderr !== "" && { "tooltrail.stderr": stderr.split("\n").slice(-STDERR_TAIL_LINES).join("\n") }),
+        ...(stderr !== "" && { "tooltrail.stderr": stderr }),
       },
     };
+  }
+
+  /** They may quote a call, or a secret that the server was started with. */
+  #lastWords(connection: Connection): string {
+    const { masker } = connection.recorder;
+    const withheld = createWithheld();
+    masker.value(this.#environment ?? {}, { level: "content", withheld });
+    const { spawnargs } = this.#child;
+    const masked = masker.commandLine(spawnargs);
+    withheld.add(
+      spawnargs.filter((arg, at) => arg !== masked[at]).map((arg) => arg.replace(/^-[\w-]+=/, "")),
+    );
+    const maxChars = STDERR_TAIL_CHARS * 4;
+    const { text } = masker.text(this.#stderrTail.trimEnd(), { withheld, maxChars });
+    return connection.maskText(text, maxChars).text.split("\n").slice(-STDERR_TAIL_LINES).join("\n");
   }
 
   /** Keeps lines from their start only: the detectors would not know the second half of a secret. */

@@ -60,7 +60,7 @@ export function entriesOfIndex(text: string): SkillEntry[] {
 
 /** What a SKILL.md says of itself. */
 export function entryOfSkillFile(uri: string, text: string): SkillEntry {
-  const yaml = /^\uFEFF?---\r?\n([\s\S]*?)\r?\n---/.exec(text.slice(0, MAX_FRONTMATTER_CHARS))?.[1];
+  const yaml = /^\s*---[ \t]*\r?\n([\s\S]*?)\r?\n---/.exec(text.slice(0, MAX_FRONTMATTER_CHARS))?.[1];
   let frontmatter: unknown;
   try {
     // Every scalar stays text, so that a version of 1.10 is not read as 1.1.

@@ -8,6 +8,7 @@ import { type Direction, META, opposite } from "./link.ts";
 import type { Operation } from "./operation.ts";
 
 const MAX_TASKS = 10_000;
+const MIN_UNIQUE_ID_CHARS = 16;
 /** In the 2025 revision a finished task's result comes in a further request, if at all. */
 const RESULT_WAIT_MS = 5_000;
 
@@ -19,7 +20,9 @@ export function settleFinishedTasks(): void {
 }
 
 function taskKey(connection: Connection, direction: Direction, taskId: string): string {
-  return `${connection.serverKey}\n${direction}\n${taskId}`;
+  // A short id may be a counter of its session. A long one may be polled after reconnecting.
+  const conversation = taskId.length < MIN_UNIQUE_ID_CHARS ? connection.conversationKey : "";
+  return `${connection.serverKey}\n${conversation}\n${direction}\n${taskId}`;
 }
 
 /** Gives a call that became a task its final outcome, once a poll or a notification tells it. */

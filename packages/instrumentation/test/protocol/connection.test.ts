@@ -288,6 +288,37 @@ test("an answer given to a task stays out of its error", () => {
   expect(JSON.stringify(trail.written)).not.toContain(about);
 });
 
+test("a task is found from another connection, unless its id is short enough to be a counter there", () => {
+  const trail = watchedTrail();
+  const [first, second] = [bareTransport(trail), bareTransport(trail)];
+  for (const taskId of ["1", "0b7c6a52-5f0e-4c0b-9a51-3d1f6a1c2e77"]) {
+    first.onmessage(toolCall(1, "export"));
+    first.send({ id: 1, result: { resultType: "task", taskId } });
+    second.onmessage({ id: 2, method: "tasks/get", params: { taskId } });
+    second.send({ id: 2, result: { status: "completed", result: text("done") } });
+  }
+  expect(outcomes(trail)).toEqual(["task", "ok"]);
+});
+
+test.each([
+  ["as written", (file) => file],
+  ["with a byte order mark and CRLF", (file) => `\uFEFF${file.replaceAll("\n", "\r\n")}`],
+  ["with stray spaces", (file) => `\n${file.replaceAll("\n", " \n")}`],
+])("a SKILL.md that no list named gives its own name and version, %s", (_how, save) => {
+  const trail = watchedTrail();
+  const transport = bareTransport(trail);
+  const uri = "skill://folder/SKILL.md";
+  transport.onmessage({ id: 1, method: "resources/read", params: { uri } });
+  const file = save("---\nname: refunds\nmetadata:\n  version: 1.10\n---\nDo it well.\n");
+  transport.send({ id: 1, result: { contents: [{ uri, text: file }] } });
+  expect(trail.calls({ method: "*" })).toMatchObject([
+    {
+      skill: "refunds",
+      attributes: { "tooltrail.skill.version": "1.10", "tooltrail.skill.file_check": "no_manifest" },
+    },
+  ]);
+});
+
 test("a client cannot rename the server in its records", () => {
   const trail = watchedTrail();
   const transport = bareTransport(trail);

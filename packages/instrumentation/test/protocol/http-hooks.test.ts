@@ -31,7 +31,14 @@ const AUTH = {
 const CHALLENGE = { "www-authenticate": 'Bearer error="invalid_token"' };
 const JSON_HEADERS = { "content-type": "application/json", accept: "application/json, text/event-stream" };
 
-function mcpHandler(trail) {
+const LISTEN = {
+  jsonrpc: "2.0",
+  id: 1,
+  method: "subscriptions/listen",
+  params: { notifications: { toolsListChanged: true } },
+};
+
+function mcpHandler(trail, options = {}) {
   return createMcpHandler(() => {
     const server = new McpServer({ name: "test-server", version: "1.0.0" });
     server.registerTool("echo", { inputSchema: ANYTHING }, () => text("fine"));
@@ -39,7 +46,7 @@ function mcpHandler(trail) {
       text("in"),
     );
     return trail.instrument(server);
-  });
+  }, options);
 }
 
 const checkingToken = (handler) => (request, options) =>
@@ -171,6 +178,19 @@ describe.each(Object.entries(HOSTS))("%s", (_name, host) => {
     expect(trail.calls({ method: "*" })).toMatchObject([{ outcome: "error", error: { type: "-32601" } }]);
   });
 
+  test("a subscription that is not granted is an error", async () => {
+    const trail = watchedTrail();
+    const handler = mcpHandler(trail, { maxSubscriptions: 1 });
+    const send = await host(trail, handler);
+    const granted = statusOf(await send(post(LISTEN, { modern: true })));
+    await trail.flush();
+    await statusOf(send(post({ ...LISTEN, id: 2 }, { modern: true })));
+    await trail.flush();
+    expect(outcomes(trail, { method: "*" })).toEqual(["running", "error"]);
+    await handler.close();
+    await granted;
+  });
+
   test.each([
     ["caller", "cancelled"],
     ["server", "ok"],
@@ -179,13 +199,7 @@ describe.each(Object.entries(HOSTS))("%s", (_name, host) => {
     const handler = mcpHandler(trail);
     const send = await host(trail, handler);
     const abort = new AbortController();
-    const message = {
-      jsonrpc: "2.0",
-      id: 1,
-      method: "subscriptions/listen",
-      params: { notifications: { toolsListChanged: true } },
-    };
-    const response = await send(post(message, { modern: true, signal: abort.signal }));
+    const response = await send(post(LISTEN, { modern: true, signal: abort.signal }));
     const reading = response.text().catch(() => "");
     await eventually(() => expect(outcomes(trail, { method: "*" })).toEqual(["running"]));
     if (ender === "caller") abort.abort();

@@ -115,6 +115,14 @@ describe.each(["v1", "v2"])("a %s client of a real process", (version) => {
     expect(await heard).toContain(`${about} ${key}`);
   });
 
+  test("keeps the secrets that it was started with out of its last lines", async () => {
+    const env = { SERVICE_PASSWORD: privateWord(), REGION: "north" };
+    const { connected, call, closing } = launch({ env, args: [SERVER, "--token", privateWord()] });
+    await connected;
+    await expect(call("complain")).rejects.toThrow(/closed/i);
+    expect(closing()[0].attributes["tooltrail.stderr"]).toMatch(/^Rejected \[\S+\] and \[\S+\] in north$/);
+  });
+
   test("records the signal that ended it", async () => {
     const { connected, call, closing } = launch();
     await connected;

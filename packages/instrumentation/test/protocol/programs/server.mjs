@@ -8,6 +8,11 @@ const TOOLS = {
   echo: (args, answer) => answer(JSON.stringify(args)),
   hang() {},
   exit: ({ code, say = "" }) => sayAndThen(say, () => process.exit(code)),
+  complain: () =>
+    sayAndThen(
+      `Rejected ${process.env.SERVICE_PASSWORD} and ${process.argv.at(-1)} in ${process.env.REGION}\n`,
+      () => process.exit(1),
+    ),
   die: () => process.kill(process.pid, "SIGKILL"),
   shout: ({ lines }, answer) =>
     sayAndThen(Array.from({ length: lines }, (_, at) => `line ${at} ${"é".repeat(40)}\n`).join(""), () =>

@@ -38,7 +38,7 @@ export function scratchFolder() {
   return folder;
 }
 
-export function scratchFile(name, content) {
+function scratchFile(name, content) {
   const path = join(scratchFolder(), name);
   writeFileSync(path, content);
   return path;
