@@ -13,6 +13,7 @@ export default defineConfig({
       suite("core", "{packages,apps}/*/test/**/*.test.ts", "test/e2e/**/*.test.ts"),
       suite("browser", "test/browser/**/*.test.ts"),
       suite("package", "test/package/**/*.test.ts"),
+      suite("tlog", "test/tlog/*.test.ts"),
     ],
   },
 });

@@ -89,9 +89,9 @@ const producerCompletenessSchema = z.object({
   missing: count,
   gaps: z.array(z.object({ first: count, last: count })).describe("The first 100 ranges of missing numbers"),
   ending: z
-    .enum(["running", "exited", "lost", "silent"])
+    .enum(["running", "exited", "lost", "silent", "removed"])
     .describe(
-      "`lost`: ended without saying so, and its journal was recovered. `silent`: ended without saying so, and what followed its last record is unknown",
+      "`lost`: ended without saying so, and its journal was recovered. `silent`: ended without saying so, and what followed its last record is unknown. `removed`: its last record is gone, by erasure or retention",
     ),
 });
 

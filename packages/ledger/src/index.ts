@@ -1,0 +1,10 @@
+export * from "./checkpoint.ts";
+export * from "./frontier.ts";
+export * from "./hash.ts";
+export * from "./keyring.ts";
+export * from "./note.ts";
+export * from "./orders.ts";
+export * from "./proofs.ts";
+export * from "./ranges.ts";
+export type { Remnant, ShardVerifier } from "./shard-verifier.ts";
+export * from "./verifier.ts";
