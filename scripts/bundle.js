@@ -36,7 +36,7 @@ export async function bundle({ input, outDir, external, inlined = [], formats = 
       if (!name) continue;
       if (!inlined.includes(name.replace("\\", "/")))
         throw new Error(
-          `${name} is imported, but is not among the dependencies that are installed with the product.`,
+          `${name} is imported, but is not among the dependencies that are installed with the product. Add it to the package.json that is published.`,
         );
       const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
       licences.set(name, `# ${name}\n\n${readFileSync(join(folder, licence), "utf8")}`);

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 
-const STOP_TIMEOUT_MS = 20_000;
+const STOP_TIMEOUT_MS = 30_000;
 
 export interface Ending {
   status: number | null;
@@ -62,7 +62,12 @@ export class Program {
 
   stop(signal: NodeJS.Signals = "SIGTERM"): Promise<Ending> {
     this.process.kill(signal);
-    const lastResort = setTimeout(() => this.process.kill("SIGKILL"), STOP_TIMEOUT_MS);
-    return this.ended.finally(() => clearTimeout(lastResort));
+    return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => {
+        this.process.kill("SIGKILL");
+        reject(new Error(`${this.process.spawnargs.join(" ")}, or a descendant, outlived ${signal}.`));
+      }, STOP_TIMEOUT_MS);
+      this.ended.then(resolve, reject).finally(() => clearTimeout(timer));
+    });
   }
 }
