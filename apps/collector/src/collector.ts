@@ -1,102 +1,73 @@
-import { createMasker, type Masker, MaskingConfigError } from "@tooltrail/masking";
-import { workspaceOfIngestKey } from "@tooltrail/record";
 import type { FastifyInstance } from "fastify";
 import { type Logger, pino } from "pino";
 import { Access } from "./access/access.ts";
-import { createApi } from "./api/index.ts";
-import type { Trail } from "./api/trail-routes.ts";
-import { createIngest } from "./ingest/index.ts";
+import { createMetrics } from "./metrics/index.ts";
 import type { CollectorOptions } from "./options.ts";
+import { serveApi } from "./roles/api.ts";
+import { serveIngest } from "./roles/ingest.ts";
+import { openPipeline } from "./roles/pipeline.ts";
+import { planRoles } from "./roles/plan.ts";
+import type { Runtime } from "./roles/runtime.ts";
 import { createApp } from "./server/app.ts";
-import { serveDashboard } from "./server/dashboard.ts";
 import { listen } from "./server/listen.ts";
 import { StartupError } from "./startup-error.ts";
-import { openDataFolder } from "./store/data-folder.ts";
-import { ShardStore } from "./store/shard.ts";
-import { Appender } from "./writer/appender.ts";
-import { WriteQueue } from "./writer/write-queue.ts";
 
 export interface Collector {
   url: string;
-  /** Signs a browser in for as long as this process runs. */
-  signInUrl: string;
-  /** Finishes the requests under way, then releases the port and the data folder. */
+  /** Where it takes OTLP over gRPC, if it does. */
+  grpcPort: number | undefined;
+  /** Signs a browser in for as long as this process runs. Only the `api` role has one. */
+  signInUrl: string | undefined;
+  /** Stops being ready, finishes what it accepted, leaves its Kafka group, and releases port and database. */
   close(): Promise<void>;
 }
 
-const MIN_TOKEN_CHARS = 16;
 const DRAIN_TIMEOUT_MS = 3000;
 
 export async function start(options: CollectorOptions): Promise<Collector> {
-  const { dataDir, port, host = "127.0.0.1", dashboardDir, demo = false } = options;
-  const { workspace, masker, ...secrets } = checkSecrets(options);
+  const { dataDir, port, host = "127.0.0.1", publicUrl } = options;
+  const plan = planRoles(options);
   const logger = createLogger(options.logLevel ?? "info");
+  const metrics = createMetrics();
 
-  const engine = await openDataFolder(dataDir);
-  const closers = [() => engine.close()];
+  const closers: (() => Promise<void>)[] = [];
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => {
     closing ??= closers.reduceRight((earlier, next) => earlier.finally(next), Promise.resolve());
     return closing;
   };
+  const checks: (() => Promise<string | undefined>)[] = [];
+  const ready = async (): Promise<string | undefined> =>
+    closing
+      ? "The collector is shutting down."
+      : (await Promise.all(checks.map((check) => check()))).find(Boolean);
+  const runtime: Runtime = {
+    options,
+    logger,
+    metrics,
+    onClose: (closer) => closers.push(closer),
+    addCheck: (check) => checks.push(check),
+  };
 
   try {
-    const appender = await Appender.open(new ShardStore(engine, 0));
-    const sink = new WriteQueue(appender, logger);
-    const access = new Access({ dataDir, ...secrets, logger });
-    const grant = { workspace, keyId: access.ingestKeyId, masker };
-    const ingest = createIngest({
-      authenticate: (key) => (access.isIngestKey(key) ? grant : undefined),
-      sink,
-      logger,
-    });
-    const trail: Trail = {
-      masker,
-      scope: ({ heads, at } = { heads: [appender.head], at: Date.now() * 1000 }) => ({
-        engine,
-        workspace,
-        heads,
-        at,
-      }),
-    };
+    const { sink, store } = await openPipeline(runtime, plan);
+    const access = new Access({ dataDir, ...plan.secrets, publicUrl, logger });
+    const app = createApp(host, logger, { ready, publicUrl });
+    app.register(metrics.routes((authorization) => access.refuseScraper(authorization)));
+    const ingest = plan.ingest && sink && serveIngest(runtime, app, access, plan.ingest, sink);
+    if (plan.api && store) serveApi(runtime, app, access, plan.api, store);
+    runtime.onClose(() => drain(app));
+    // Before the connections close, so that what was accepted is answered however long it takes.
+    if (ingest) runtime.onClose(() => ingest.close());
 
-    const app = createApp(host, logger);
-    closers.push(
-      () => sink.close(),
-      () => ingest.close(),
-      () => drain(app),
-    );
-    app.register(ingest.routes);
-    app.register(createApi(access, trail, { workspace, demo }));
-    if (dashboardDir !== undefined) app.register(serveDashboard(dashboardDir));
     const url = await listen(app, host, port);
-    return { url, signInUrl: `${url}/#code=${access.signInCode}`, close };
+    const grpc =
+      options.grpcPort === undefined ? undefined : await ingest?.listenGrpc(host, options.grpcPort);
+    const signInUrl = plan.api && `${publicUrl?.replace(/\/$/, "") ?? url}/#code=${access.signInCode}`;
+    return { url, grpcPort: grpc?.port, signInUrl, close };
   } catch (error) {
     await close();
     throw error;
-  }
-}
-
-function checkSecrets(options: CollectorOptions): {
-  adminToken: string;
-  ingestKey: string;
-  workspace: string;
-  masker: Masker;
-} {
-  const adminToken = (options.adminToken ?? "").trim();
-  const ingestKey = (options.ingestKey ?? "").trim();
-  const workspace = workspaceOfIngestKey(ingestKey);
-  if (workspace === undefined)
-    throw new StartupError("The ingest key is malformed. Give one of the form tti_WORKSPACE_SECRET.");
-  if (adminToken.length < MIN_TOKEN_CHARS || adminToken === ingestKey) {
-    throw new StartupError(
-      `The admin token is not safe. Give one of ${MIN_TOKEN_CHARS} characters or more that is not the ingest key.`,
-    );
-  }
-  try {
-    return { adminToken, ingestKey, workspace, masker: createMasker({ key: options.maskKey ?? "" }) };
-  } catch (cause) {
-    throw cause instanceof MaskingConfigError ? new StartupError(cause.message, { cause }) : cause;
   }
 }
 

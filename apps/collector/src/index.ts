@@ -11,15 +11,25 @@ export async function startCollector(options: CollectorOptions): Promise<Collect
   return start(options);
 }
 
-/** Writes every stored row to a new file. Fails with `StartupError` where the user can put it right. */
-export type Backup = (options: StoreOptions & { file: string }) => Promise<{ rows: number; bytes: number }>;
+// Each of these fails with a `StartupError` that names the cause.
+
+/** Writes every stored row to a new file. */
+export async function backup(
+  options: StoreOptions & { file: string },
+): Promise<{ rows: number; bytes: number }> {
+  return (await import("./maintenance.ts")).backup(options);
+}
 
 /** Stores the rows of a backup that the database lacks. Safe to repeat. */
-export type Restore = (
+export async function restore(
   options: StoreOptions & { file: string },
-) => Promise<{ restored: number; alreadyStored: number }>;
+): Promise<{ restored: number; alreadyStored: number }> {
+  return (await import("./maintenance.ts")).restore(options);
+}
 
 /** Sends the dead letters that can now be read back to the writers. Safe to repeat. */
-export type ReplayDeadLetters = (options: {
+export async function replayDeadLetters(options: {
   kafka: KafkaOptions;
-}) => Promise<{ replayed: number; unreadable: number }>;
+}): Promise<{ replayed: number; unreadable: number }> {
+  return (await import("./maintenance.ts")).replayDeadLetters(options);
+}

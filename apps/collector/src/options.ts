@@ -56,6 +56,8 @@ export interface CollectorOptions extends StoreOptions {
   kafka?: KafkaOptions | undefined;
   /** Needed by `api`. On any role it also opens `/metrics`. */
   adminToken?: string | undefined;
+  /** Opens `/metrics` and nothing else. */
+  metricsToken?: string | undefined;
   /** As made by `formatIngestKey`. Needed by `ingest`; `api` reads its workspace unless given `workspace`. */
   ingestKey?: string | undefined;
   /** The workspace that `api` reads. By default the ingest key's. */

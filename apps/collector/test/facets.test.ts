@@ -11,10 +11,10 @@ const folder = scratchFolders();
 test("facets count calls exactly up to their limit, and past it say that they are lower bounds", async () => {
   const engine = await openDataFolder(folder());
   onTestFinished(() => engine.close());
-  const appender = await Appender.open(new ShardStore(engine, 0));
+  const appender = new Appender(new ShardStore(engine, 0), { stored() {}, repeatsDropped() {} });
   const [agent, server] = [producer({ service: "agent" }), producer()];
   const countAfter = async (rows) => {
-    await appender.append({ deliveries: [rows], sealedAt: nowUs() });
+    await appender.append({ rows, sealedAt: nowUs() });
     const scope = { engine, workspace: "test", heads: [appender.head], at: nowUs() };
     return countFacets(scope, { fields: {} }, ["tool", "service", "user"]);
   };

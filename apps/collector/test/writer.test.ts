@@ -1,13 +1,15 @@
 import { FIELD_LIST } from "@tooltrail/record";
+import { decodeRows, encodeRows } from "@tooltrail/record/rows";
 import fc from "fast-check";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { selecting } from "../src/store/columns.ts";
+import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
+import { EVERY_FIELD } from "../src/store/columns.ts";
 import { openDataFolder } from "../src/store/data-folder.ts";
 import { type Engine, EngineError } from "../src/store/engine.ts";
 import { ShardStore } from "../src/store/shard.ts";
 import { sql } from "../src/store/sql.ts";
 import { Appender } from "../src/writer/appender.ts";
 import { CONTENT_WINDOW_US } from "../src/writer/content-repeats.ts";
+import { directly } from "../src/writer/direct.ts";
 import { NumberedRepeats } from "../src/writer/numbered-repeats.ts";
 import { RangeSet } from "../src/writer/range-set.ts";
 import { WriteQueue } from "../src/writer/write-queue.ts";
@@ -15,32 +17,38 @@ import { scratchFolders } from "./support/collector.ts";
 import { hex, nowUs, producer, row } from "./support/rows.ts";
 
 const folder = scratchFolders();
-const EVERYTHING = selecting(FIELD_LIST.map(([name]) => name));
 let engine: Engine;
 let shards = 0;
 
 beforeAll(async () => {
   engine = await openDataFolder(folder());
 });
+afterEach(() => vi.restoreAllMocks());
 afterAll(() => engine.close());
 
-/** A writer on a shard of its own. `append` gives it copies, as a resend would. */
+/** A writer on a shard of its own. `append` gives it copies, as a resend would, and returns the new rows. */
 async function newWriter() {
   const store = new ShardStore(engine, shards++);
-  let appender = await Appender.open(store);
+  const observer = { stored: vi.fn(), repeatsDropped: vi.fn() };
+  let appender = new Appender(store, observer);
   const logger = { error: vi.fn() };
   return {
     store,
     logger,
-    queue: new WriteQueue(appender, logger),
-    append: (deliveries, sealedAt = nowUs()) =>
-      appender.append({ deliveries: deliveries.map((rows) => structuredClone(rows)), sealedAt }),
+    observer,
+    queue: new WriteQueue(directly(appender), logger),
+    async append(rows, sealedAt = nowUs()) {
+      observer.stored.mockClear();
+      expect(await appender.append({ rows: structuredClone(rows), sealedAt })).toBe(true);
+      return observer.stored.mock.lastCall?.[0] ?? [];
+    },
     async restart() {
-      appender = await Appender.open(store);
+      appender = new Appender(store, observer);
+      await appender.sync();
     },
     async stored() {
-      const query = sql`SELECT ${EVERYTHING.list} FROM tooltrail.records WHERE shard = ${store.shard} ORDER BY "index"`;
-      const rows = (await engine.read(query)).map(EVERYTHING.toRow);
+      const query = sql`SELECT ${EVERY_FIELD.list} FROM tooltrail.records WHERE shard = ${store.shard} ORDER BY "index"`;
+      const rows = (await engine.read(query)).map(EVERY_FIELD.toRow);
       expect(rows.map(({ index }) => index)).toEqual(rows.map((_, position) => position));
       return rows;
     },
@@ -63,7 +71,10 @@ describe("the table", () => {
       sql`SELECT name, type FROM system.columns WHERE database = 'tooltrail' AND table = 'records'`,
     );
     expect(Object.fromEntries(columns)).toEqual(
-      Object.fromEntries(FIELD_LIST.map(([name, field]) => [name, typeOf(field)])),
+      Object.fromEntries([
+        ...FIELD_LIST.map(([name, field]) => [name, typeOf(field)]),
+        ["logOffset", "UInt64"],
+      ]),
     );
   });
 
@@ -93,7 +104,8 @@ describe("the table", () => {
     );
     const writer = await newWriter();
     const given = rows.map((each, index) => ({ ...each, shard: writer.store.shard, index, sealedAt: 1e15 }));
-    await writer.store.insert(given);
+    await writer.store.append(given, 0, 0);
+    expect(decodeRows(encodeRows(given))).toEqual(given);
     expect(await writer.stored()).toEqual(given);
   });
 
@@ -107,7 +119,7 @@ describe("the table", () => {
       index,
       sealedAt: 2e15,
     }));
-    await writer.store.insert(rows);
+    await writer.store.append(rows, 0, 0);
     const parts = await engine.read(
       sql`SELECT rows FROM system.parts WHERE table = 'records' AND partition = '2033-05-18'`,
     );
@@ -147,7 +159,7 @@ describe("numbered rows", () => {
         const [writer, id] = [await newWriter(), hex(12)];
         for (const { numbers, restart } of batches) {
           if (restart) await writer.restart();
-          await writer.append([numbers.map((each) => row({ ...each, producer: id }))]);
+          await writer.append(numbers.map((each) => row({ ...each, producer: id })));
         }
         const name = ({ workspace, recovered, seq }) => `${workspace} ${recovered} ${seq}`;
         expect((await writer.stored()).map(name)).toEqual([
@@ -163,7 +175,7 @@ describe("numbered rows", () => {
     const repeats = new NumberedRepeats(store, 2);
     const rows = Array.from({ length: 5 }, () => producer({ shard: store.shard }).call());
     expect(await repeats.find(rows)).toEqual([]);
-    await store.insert(rows);
+    await store.append(rows, 0, 0);
     expect(await repeats.find(rows)).toEqual(rows);
   });
 });
@@ -176,25 +188,24 @@ describe("rows of other SDKs", () => {
     const writer = await newWriter();
     const content = { name: "é", scopes: ["x"], enforced: true, attributes: '{"a":1}' };
     const sealedAt = nowUs();
-    expect(await writer.append([[span(content), span(content)], [span(content)]], sealedAt)).toHaveLength(1);
+    expect(await writer.append([span(content), span(content)], sealedAt)).toHaveLength(1);
     await writer.restart();
-    const resent = [[span({ ...content, receivedAt: 5, ingestKeyId: "another" })]];
+    const resent = [span({ ...content, receivedAt: 5, ingestKeyId: "another" })];
     expect(await writer.append(resent, sealedAt + CONTENT_WINDOW_US)).toHaveLength(0);
     expect(await writer.append(resent, sealedAt + CONTENT_WINDOW_US + 1)).toHaveLength(1);
   });
 
   test("are all kept when they only share ids", async () => {
     const writer = await newWriter();
-    await writer.append([[span({})]]);
+    await writer.append([span({})]);
     const variants = [{ durationUs: 1 }, { attributes: "{}" }, { outcome: "error" }, { workspace: "other" }];
-    expect(await writer.append([variants.map(span)])).toHaveLength(variants.length);
+    expect(await writer.append(variants.map(span))).toHaveLength(variants.length);
   });
 
-  test("keep a line that was logged twice in one request, and drop that request's resend", async () => {
-    const writer = await newWriter();
-    const twice = [1, 2].map(() => row({ kind: "log", startedAt: 1e15, message: "retrying" }));
-    expect(await writer.append([twice, twice])).toHaveLength(2);
-    expect(await writer.append([twice])).toHaveLength(0);
+  test("are repeats in another shard too, as after a move to Kafka", async () => {
+    const moved = [span({ name: "moved" })];
+    expect(await (await newWriter()).append(moved)).toHaveLength(1);
+    expect(await (await newWriter()).append(moved)).toHaveLength(0);
   });
 });
 
@@ -202,38 +213,40 @@ describe("a doubtful insert", () => {
   const lost = () => Promise.reject(new EngineError("other", "The answer was lost"));
 
   test.each([
-    ["failed after storing everything", (insert, rows) => insert(rows).then(lost)],
-    ["failed after storing a part", (insert, rows) => insert(rows.slice(0, 2)).then(lost)],
-    ["failed before storing anything", lost],
+    ["failed after storing", (insert) => insert().then(lost)],
+    ["failed before storing", lost],
     ["reported success and stored nothing", async () => {}],
   ])("that %s is completed exactly", async (_, fault) => {
     const [writer, trail] = [await newWriter(), producer()];
-    await writer.append([[trail.call()]]);
-    const insert = writer.store.insert.bind(writer.store);
-    vi.spyOn(writer.store, "insert").mockImplementationOnce((rows) => fault(insert, rows));
-    await writer.append([[trail.call(), trail.call(), trail.call()]]);
+    await writer.append([trail.call()]);
+    const { insert } = engine;
+    vi.spyOn(engine, "insert").mockImplementationOnce((rows) => fault(() => insert(rows)));
+    await writer.append([trail.call(), trail.call(), trail.call()]);
     expect((await writer.stored()).map(({ seq }) => seq)).toEqual([1, 2, 3, 4]);
   });
 
-  test("that cannot be confirmed is refused, and neither its resend nor its indexes are stored twice", async () => {
-    const [writer, trail] = [await newWriter(), producer()];
+  test("that cannot be confirmed is refused, and then stored once and counted once", async () => {
+    const [{ queue, store, stored, observer }, trail] = [await newWriter(), producer()];
     const first = trail.call();
-    vi.spyOn(writer.store, "nextIndex").mockImplementationOnce(lost);
-    await expect(writer.append([[first]])).rejects.toThrow("lost");
-    await writer.append([[first, trail.call()]]);
-    expect((await writer.stored()).map(({ seq }) => seq)).toEqual([1, 2]);
+    vi.spyOn(store, "position").mockImplementationOnce(lost);
+    await expect(queue.accept([{ ...first }])).rejects.toMatchObject({ status: 503 });
+    await queue.accept([first, trail.call()]);
+    expect((await stored()).map(({ seq }) => seq)).toEqual([1, 2]);
+    expect(observer.stored.mock.calls.flatMap(([rows]) => rows)).toEqual(await stored());
   });
 });
 
 describe("the queue", () => {
   /** Holds the first insert back until `release` is called. */
   function stall(store) {
-    const insert = store.insert.bind(store);
+    const append = store.append.bind(store);
     let release = () => {};
     const released = new Promise((resolve) => {
       release = resolve;
     });
-    const spy = vi.spyOn(store, "insert").mockImplementationOnce((rows) => released.then(() => insert(rows)));
+    const spy = vi
+      .spyOn(store, "append")
+      .mockImplementationOnce((...given) => released.then(() => append(...given)));
     return { spy, release };
   }
 
@@ -263,7 +276,7 @@ describe("the queue", () => {
     await expect(queue.accept([trail.call()])).rejects.toMatchObject({ status: 503 });
     release();
     await closed;
-    expect(await store.nextIndex()).toBe(2);
+    expect((await store.position()).head).toBe(2);
     await Promise.all(accepted);
   });
 
@@ -294,7 +307,7 @@ describe("reads", () => {
     const finished = vi.fn();
     const slow = [1, 2].map(() => engine.read(sql`SELECT sleep(toUInt8(${3}))`).then(finished));
     const waiting = Array.from({ length: 70 }, () => engine.read(sql`SELECT 1`).catch(({ fault }) => fault));
-    await writer.append([[producer().call()]]);
+    await writer.append([producer().call()]);
     expect(finished).not.toHaveBeenCalled();
     await Promise.all(slow);
     expect(await Promise.all(waiting)).toContain("busy");

@@ -8,6 +8,7 @@ import {
 } from "@grpc/grpc-js";
 import { WORKSPACE_HEADER } from "@tooltrail/record";
 import { encodeFailure, encodeSuccess, type Signal } from "@tooltrail/record/otlp";
+import { StartupError } from "../startup-error.ts";
 import type { IngestLimits } from "./limits.ts";
 import { MemoryBudget } from "./memory-budget.ts";
 import type { Receiver } from "./receiver.ts";
@@ -66,7 +67,7 @@ export async function listenGrpc(receiver: Receiver, host: string, port: number)
     server.forceShutdown();
     const inUse = String(cause).includes("EADDRINUSE");
     const why = inUse ? "the port is in use. Stop what holds it, or choose another" : String(cause);
-    throw new Error(`Cannot listen for OTLP/gRPC on ${address}: ${why}.`, { cause });
+    throw new StartupError(`Cannot listen for OTLP/gRPC on ${address}: ${why}.`, { cause });
   }
 }
 

@@ -7,12 +7,12 @@ import {
   type PartialSuccess,
   type Signal,
 } from "@tooltrail/record/otlp";
+import { ROW_OVERHEAD_BYTES, rowBytes } from "@tooltrail/record/rows";
 import type { IngestGrant, IngestOptions } from "./contract.ts";
 import type { Forwarder } from "./forward/forwarder.ts";
 import { DEFAULT_LIMITS, type IngestLimits } from "./limits.ts";
 import { type Lease, MemoryBudget } from "./memory-budget.ts";
 import { Normalizer } from "./normalize/normalizer.ts";
-import { ROW_OVERHEAD_BYTES, rowBytes } from "./normalize/row.ts";
 import { RateLimiter } from "./rate-limiter.ts";
 import { asRefusal, Refusal } from "./refusal.ts";
 

@@ -1,11 +1,26 @@
 import { FIELD_LIST, FIELDS, type Field, type FieldName, type Row } from "@tooltrail/record";
-import { blankRow } from "../ingest/normalize/row.ts";
+import { blankRow } from "@tooltrail/record/rows";
 import type { Cells } from "./engine.ts";
 import { commaList, eachOf, type Sql, sql, unsafeRaw } from "./sql.ts";
 
-export const TABLE = unsafeRaw("tooltrail.records");
+export const TABLE = unsafeRaw("records");
 
 export const column = (name: FieldName): Sql => unsafeRaw(`\`${name}\``);
+
+const COLUMN_TYPES = {
+  label: "String",
+  text: "String",
+  count: "UInt64",
+  time: "DateTime64(6, 'UTC')",
+  flag: "Bool",
+  list: "Array(String)",
+};
+
+/** The type as which a field is encoded. */
+export function encodedType(name: FieldName): string {
+  const { type, bytes }: Field = FIELDS[name];
+  return type === "hex" ? `FixedString(${bytes})` : COLUMN_TYPES[type];
+}
 
 export const timeValue = (micros: number | Sql): Sql => sql`fromUnixTimestamp64Micro(${micros}, 'UTC')`;
 
@@ -51,6 +66,8 @@ export function selecting(names: readonly FieldName[]): Selection {
 
 const allBut = (omitted: readonly FieldName[]): Selection =>
   selecting(FIELD_LIST.map(([name]) => name).filter((name) => !omitted.includes(name)));
+
+export const EVERY_FIELD = allBut([]);
 
 const NEVER_SHOWN: FieldName[] = ["workspace", "salt", "sealedAt", "ingestKeyId", "seq"];
 

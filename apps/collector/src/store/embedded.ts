@@ -2,9 +2,17 @@ import { open, unlink } from "node:fs/promises";
 import { join } from "node:path";
 import { type ClickHouseClient, ClickHouseLogLevel, createClient } from "@clickhouse/client";
 import { StartupError } from "../startup-error.ts";
-import { type Cells, COMMON_SETTINGS, type Engine, READ_SETTINGS, WRITE_SETTINGS } from "./engine.ts";
+import {
+  type Cells,
+  COMMON_SETTINGS,
+  DEFAULT_DATABASE,
+  type Engine,
+  type Insert,
+  READ_SETTINGS,
+  WRITE_SETTINGS,
+} from "./engine.ts";
 import { Pool } from "./pool.ts";
-import { type Sql, type SqlValue, sql, unsafeRaw } from "./sql.ts";
+import { inert, type Sql, unsafeRaw } from "./sql.ts";
 
 /** Each running query holds one of Node's four pool threads: one is the writer's, one is left for files. */
 const READ_CONNECTIONS = 2;
@@ -19,10 +27,11 @@ export async function openEmbeddedEngine(dataDir: string): Promise<Engine> {
     MAX_WAITING_READS,
   );
   return {
+    kind: "embedded",
     read: (query) => readers.use((client) => select(client, query)),
     lookUp: (query) => writer.use((client) => select(client, query)),
     execute: (statement) => writer.use((client) => execute(client, statement)),
-    insert: (target, data) => writer.use((client) => insert(client, join(dataDir, "batch"), target, data)),
+    insert: (rows) => writer.use((client) => insert(client, join(dataDir, "batch"), rows)),
     async close() {
       // Closing a connection under a running query aborts the whole process.
       const clients = await Promise.all([readers.drain(), writer.drain()]);
@@ -54,6 +63,8 @@ async function loadEngine(
         { cause },
       );
     }
+    await client.command({ query: `CREATE DATABASE IF NOT EXISTS ${DEFAULT_DATABASE}` });
+    await client.command({ query: `USE ${DEFAULT_DATABASE}` });
     // Settings stick to an embedded connection, so each gets its own once and no query brings any.
     const assignments = Object.entries({ ...COMMON_SETTINGS, ...settings }).map((entry) => entry.join(" = "));
     await client.command({ query: `SET ${assignments.join(", ")}` });
@@ -76,31 +87,30 @@ async function execute(client: ClickHouseClient, statement: Sql): Promise<void> 
  */
 async function bind(client: ClickHouseClient, query: Sql): Promise<string> {
   const { text, parameters } = query.compile();
-  const assignments = Object.entries(parameters).map(([name, value]) => `param_${name} = '${inert(value)}'`);
+  // Escaped for the literal, and again for the parameter.
+  const assignments = Object.entries(parameters).map(
+    ([name, value]) => `param_${name} = '${inert(value, "\\\\")}'`,
+  );
   if (assignments.length > 0) await client.command({ query: `SET ${assignments.join(", ")}` });
   return text;
-}
-
-/** Writes all but plain characters as byte escapes, for the literal and again for the parameter. */
-function inert(value: SqlValue): string {
-  return String(value).replace(/[^\w ,.:"[\]-]+/g, (run) =>
-    Buffer.from(run).toString("hex").replace(/../g, "\\\\x$&"),
-  );
 }
 
 /**
  * The engine takes binary data only from a file. This one has no name by the time it holds rows,
  * so that a crash leaves no copy of them and the folder's path never becomes SQL.
  */
-async function insert(client: ClickHouseClient, path: string, target: Sql, data: Uint8Array): Promise<void> {
+async function insert(
+  client: ClickHouseClient,
+  path: string,
+  { structure, data, statement }: Insert,
+): Promise<void> {
   const file = await open(path, "w+", 0o600);
   try {
     await unlink(path);
     // Writing at positions keeps the offset at 0, which /dev/fd shares with the reader on macOS.
     for (let written = 0; written < data.length; )
       written += (await file.write(data, written, data.length - written, written)).bytesWritten;
-    const source = unsafeRaw(`'/dev/fd/${file.fd}'`);
-    await execute(client, sql`INSERT INTO ${target} FROM INFILE ${source} FORMAT RowBinary`);
+    await execute(client, statement(unsafeRaw(`file('/dev/fd/${file.fd}', RowBinary, $$${structure}$$)`)));
   } finally {
     await file.close();
   }

@@ -3,15 +3,30 @@ import type { Sql } from "./sql.ts";
 /** One row of a result, in the order of the SELECT list. */
 export type Cells = readonly unknown[];
 
+/** Only a server can be reached by a second writer, or by an insert that its sender has given up on. */
+export type EngineKind = "embedded" | "server" | "replicated";
+
+export interface Insert {
+  /** The columns of `data`, as `name Type, …`. */
+  structure: string;
+  /** RowBinary. */
+  data: Uint8Array;
+  /** The INSERT … SELECT that reads `data` from the table function `source`. */
+  statement(source: Sql): Sql;
+  /** A server stores at most one of the inserts that have the same token. */
+  token: string;
+}
+
 /** What the store needs of ClickHouse, embedded or not. Failures are `EngineError`s. */
 export interface Engine {
+  readonly kind: EngineKind;
   /** A query for a person: capped in concurrency, time, memory and size, and never in the writer's way. */
   read<Result extends Cells>(query: Sql): Promise<Result[]>;
   /** A query for the writer, which does not wait behind `read`. */
   lookUp<Result extends Cells>(query: Sql): Promise<Result[]>;
   execute(statement: Sql): Promise<void>;
-  /** Stores RowBinary data as one part. After a failure the rows may still have been stored. */
-  insert(target: Sql, data: Uint8Array): Promise<void>;
+  /** Stores rows as one part. After a failure they may still be stored, even later. */
+  insert(insert: Insert): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -22,6 +37,7 @@ const FAULTS: Record<string, EngineFault> = {
   160: "too_costly", // TOO_SLOW
   241: "too_costly", // MEMORY_LIMIT_EXCEEDED
   396: "too_costly", // TOO_MANY_ROWS_OR_BYTES
+  202: "busy", // TOO_MANY_SIMULTANEOUS_QUERIES
   243: "disk_full", // NOT_ENOUGH_SPACE
   252: "too_many_parts",
   ENOSPC: "disk_full",
@@ -44,6 +60,8 @@ export class EngineError extends Error {
   }
 }
 
+export const DEFAULT_DATABASE = "tooltrail";
+
 export const READ_SETTINGS = {
   readonly: 2,
   max_execution_time: 15,
@@ -56,6 +74,7 @@ export const WRITE_SETTINGS = {
   async_insert: 0,
   // A batch is atomic only as one part, so the engine must not cut it into blocks.
   max_insert_block_size: 10_000_000,
+  max_insert_threads: 1,
   min_insert_block_size_rows: 10_000_000,
   min_insert_block_size_bytes: 4 * 1024 ** 3,
 };

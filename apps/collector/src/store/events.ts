@@ -1,7 +1,7 @@
 import { EVENT, type Row } from "@tooltrail/record";
 import { startedIn, type TimeRange } from "./call-filter.ts";
 import { column, fieldValue, selecting, TABLE, timeValue } from "./columns.ts";
-import { inScope, type Scope } from "./scope.ts";
+import { inScopeOrShared, type Scope } from "./scope.ts";
 import { allOf, oneOf, sql } from "./sql.ts";
 
 export interface EventFilter extends TimeRange {
@@ -25,7 +25,7 @@ export async function readEvents(
   limit: number,
 ): Promise<Row[]> {
   const where = allOf(
-    sql`${inScope(scope)} AND kind IN ('event', 'log') AND ${startedIn(filter)}`,
+    sql`${inScopeOrShared(scope)} AND kind IN ('event', 'log') AND ${startedIn(filter)}`,
     filter.service !== undefined && oneOf(column("service"), filter.service),
     filter.name ? oneOf(column("name"), filter.name) : sql`name != ${EVENT.heartbeat}`,
     before !== undefined &&

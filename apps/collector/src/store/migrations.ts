@@ -1,14 +1,26 @@
 import { StartupError } from "../startup-error.ts";
-import type { Engine } from "./engine.ts";
+import type { Engine, EngineKind } from "./engine.ts";
 import { sql, unsafeRaw } from "./sql.ts";
+
+/** Far more inserts than a server takes while one is under way, which is all the time that a token must cover. */
+const REMEMBERED_TOKENS = 10_000;
+
+const FSYNC = "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1";
+
+const mergeTree = (kind: EngineKind): string => (kind === "replicated" ? "ReplicatedMergeTree" : "MergeTree");
+
+function tokenWindow(kind: EngineKind): string {
+  if (kind === "replicated") return `replicated_deduplication_window = ${REMEMBERED_TOKENS}`;
+  return `non_replicated_deduplication_window = ${kind === "server" ? REMEMBERED_TOKENS : 0}`;
+}
 
 /**
  * Migration N is at position N - 1. A released migration never changes: a change to the record's
  * fields needs a new one, and a test compares the two. Every statement must be safe to run twice.
  */
-const MIGRATIONS: readonly (readonly string[])[] = [
+const migrations = (kind: EngineKind): string[][] => [
   [
-    `CREATE TABLE IF NOT EXISTS tooltrail.records (
+    `CREATE TABLE IF NOT EXISTS records (
       workspace LowCardinality(String),
       shard UInt64 CODEC(T64, ZSTD(1)),
       "index" UInt64 CODEC(Delta, ZSTD(1)),
@@ -77,47 +89,61 @@ const MIGRATIONS: readonly (readonly string[])[] = [
       resultCut Bool,
       messageFound Array(String),
       attributes String,
+      logOffset UInt64 CODEC(Delta, ZSTD(1)),
       INDEX by_index "index" TYPE minmax GRANULARITY 1,
       INDEX by_trace traceId TYPE bloom_filter(0.0001) GRANULARITY 1,
       INDEX by_chain inferredChainId TYPE bloom_filter(0.0001) GRANULARITY 1,
       PROJECTION producers (
         SELECT workspace, producer, recovered, min(seq), max(seq), count(), max(receivedAt)
         GROUP BY workspace, producer, recovered
+      ),
+      PROJECTION heads (
+        SELECT shard, max("index"), argMax((salt, logOffset, sealedAt), "index") GROUP BY shard
       )
     )
-    ENGINE = MergeTree
+    ENGINE = ${mergeTree(kind)}
     PARTITION BY toDate(sealedAt)
     ORDER BY (workspace, kind, startedAt)
     SETTINGS
       index_granularity = 4096,
       default_compression_codec = 'ZSTD(1)',
-      fsync_after_insert = 1,
-      fsync_part_directory = 1,
-      min_rows_to_fsync_after_merge = 1,
+      ${FSYNC},
       min_free_disk_bytes_to_perform_insert = 268435456,
-      non_replicated_deduplication_window = 0,
+      ${tokenWindow(kind)},
       cleanup_delay_period = 1,
       max_cleanup_delay_period = 1,
       cleanup_delay_period_random_add = 0`,
+    `CREATE TABLE IF NOT EXISTS leases (
+      holder String, topic String, released Bool, renewedAt DateTime64(3, 'UTC')
+    )
+    ENGINE = ${mergeTree(kind)} ORDER BY renewedAt TTL toDateTime(renewedAt) + INTERVAL 1 HOUR`,
   ],
 ];
 
-/** Brings the database to this program's version, and refuses one that is past it. */
+/**
+ * Brings the database to this program's version, and refuses one that is past it. Several processes
+ * may do so at once. A database that is up to date is only read.
+ */
 export async function migrate(engine: Engine): Promise<void> {
-  await engine.execute(sql`CREATE DATABASE IF NOT EXISTS tooltrail`);
-  await engine.execute(sql`
-    CREATE TABLE IF NOT EXISTS tooltrail.migrations (version UInt32, appliedAt DateTime('UTC') DEFAULT now())
-    ENGINE = MergeTree ORDER BY version
-    SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1`);
-  const [[applied] = [0]] = await engine.lookUp<[number]>(sql`SELECT max(version) FROM tooltrail.migrations`);
-  if (applied > MIGRATIONS.length) {
+  const known = migrations(engine.kind);
+  const applied = await appliedVersion(engine);
+  if (applied > known.length) {
     throw new StartupError(
-      `The data was written by a newer Tooltrail (schema ${applied}; this one knows ${MIGRATIONS.length}). ` +
-        "Upgrade Tooltrail, or use another data folder.",
+      `The data was written by a newer Tooltrail (schema ${applied}; this one knows ${known.length}). ` +
+        "Upgrade Tooltrail, or use another data folder or database.",
     );
   }
-  for (const [position, statements] of [...MIGRATIONS.entries()].slice(applied)) {
-    for (const statement of statements) await engine.execute(unsafeRaw(statement));
-    await engine.execute(sql`INSERT INTO tooltrail.migrations (version) SELECT ${position + 1}`);
+  for (const [position, statements] of [...known.entries()].slice(applied)) {
+    const versions = `CREATE TABLE IF NOT EXISTS migrations (version UInt32, appliedAt DateTime('UTC') DEFAULT now())
+      ENGINE = ${mergeTree(engine.kind)} ORDER BY version SETTINGS ${FSYNC}`;
+    for (const statement of [versions, ...statements]) await engine.execute(unsafeRaw(statement));
+    await engine.execute(sql`INSERT INTO migrations (version) SELECT ${position + 1}`);
   }
+}
+
+async function appliedVersion(engine: Engine): Promise<number> {
+  const [exists] = await engine.lookUp<[number]>(sql`EXISTS TABLE migrations`);
+  if (!exists?.[0]) return 0;
+  const [latest] = await engine.lookUp<[number]>(sql`SELECT max(version) FROM migrations`);
+  return latest?.[0] ?? 0;
 }

@@ -15,7 +15,15 @@ export interface Scope extends Snapshot {
   workspace: string;
 }
 
-export function inScope({ workspace, heads }: Scope): Sql {
-  const stored = heads.map((head, shard) => sql`(shard = ${shard} AND "index" < ${head})`);
-  return sql`workspace = ${workspace} AND ${anyOf(...stored)}`;
+export function inScope(scope: Scope): Sql {
+  return sql`workspace = ${scope.workspace} AND ${inSnapshot(scope)}`;
+}
+
+/** Also admits what concerns every workspace, such as a loss whose owner cannot be known. */
+export function inScopeOrShared(scope: Scope): Sql {
+  return sql`workspace IN (${scope.workspace}, '') AND ${inSnapshot(scope)}`;
+}
+
+function inSnapshot({ heads }: Snapshot): Sql {
+  return anyOf(...heads.map((head, shard) => sql`(shard = ${shard} AND "index" < ${head})`));
 }

@@ -1,7 +1,8 @@
 import type { Row } from "@tooltrail/record";
-import { column, fieldValue, TABLE, timeIn, timeValue } from "./columns.ts";
-import type { Engine } from "./engine.ts";
-import { CONTENT_FIELDS, ENCODED_FIELDS, encodeRows } from "./row-binary.ts";
+import { CONTENT_FIELDS, ENCODED_FIELDS, encodeRows } from "@tooltrail/record/rows";
+import { column, EVERY_FIELD, encodedType, fieldValue, TABLE, timeIn, timeValue } from "./columns.ts";
+import { type Engine, EngineError } from "./engine.ts";
+import { headIs, type Position, readPosition } from "./positions.ts";
 import { commaList, eachOf, oneOf, type Sql, sql } from "./sql.ts";
 
 /** The rows that one producer numbers in one series. */
@@ -12,7 +13,12 @@ export type SeqRange = [first: number, last: number];
 /** What rows of equal content must share, and the table's order finds quickly. */
 export type Moment = Pick<Row, "workspace" | "kind" | "startedAt" | "spanId">;
 
-const INSERT_TARGET = sql`${TABLE} (${commaList(ENCODED_FIELDS.map(column))})`;
+const MAX_FAILED_INSERTS = 3;
+/** Each crash of the server can leave one token without its rows. */
+const MAX_SWALLOWED_TOKENS = 16;
+
+const COLUMNS = commaList(ENCODED_FIELDS.map(column));
+const STRUCTURE = ENCODED_FIELDS.map((name) => `\`${name}\` ${encodedType(name)}`).join(", ");
 const CONTENT_DIGEST = sql`lower(hex(SHA256(formatRowNoNewline('RowBinary', ${commaList(CONTENT_FIELDS.map(column))}))))`;
 
 /** Everything that the writer of one shard asks of the database. */
@@ -25,19 +31,51 @@ export class ShardStore {
     this.shard = shard;
   }
 
-  insert(rows: readonly Row[]): Promise<void> {
-    return this.#engine.insert(INSERT_TARGET, encodeRows(rows));
+  position(): Promise<Position> {
+    return readPosition(this.#engine, this.shard);
   }
 
-  /** The index after the highest stored one. `since` spares reading the rows that came before a batch. */
-  async nextIndex(since?: Pick<Row, "index" | "sealedAt">): Promise<number> {
-    const recent = since
-      ? sql`"index" >= ${since.index} AND sealedAt >= ${timeValue(since.sealedAt)}`
-      : sql`1`;
-    const [found] = await this.#engine.lookUp<[number, number]>(
-      sql`SELECT count(), max("index") FROM ${TABLE} WHERE shard = ${this.shard} AND ${recent}`,
-    );
-    return found?.[0] ? found[1] + 1 : (since?.index ?? 0);
+  /**
+   * Stores the rows if the shard still ends at `head`, and resolves once it has moved on, whether by
+   * these rows or by another's. An insert's own answer is not believed: the stored position decides.
+   */
+  async append(rows: readonly Row[], head: number, logOffset: number): Promise<Position> {
+    const data = encodeRows(rows);
+    let failures = 0;
+    let swallowed = 0;
+    for (;;) {
+      // Only a success without rows spends a token: a failed insert may yet land, and must meet its own.
+      const token = `${this.shard}-${head}-${swallowed}`;
+      const failure = await this.#insert(data, head, logOffset, token).catch((error: EngineError) => error);
+      const position = await this.position();
+      if (position.head !== head) return position;
+      if (failure) {
+        if (failure.fault !== "other" || ++failures === MAX_FAILED_INSERTS) throw failure;
+      } else if (this.#engine.kind === "replicated" || ++swallowed === MAX_SWALLOWED_TOKENS) {
+        // A replicated table commits token and part together, so there a replica is only behind.
+        throw new EngineError("other", "The engine accepted a batch and did not store it");
+      }
+    }
+  }
+
+  /** The condition stops an insert that is late by any length of time, and the token one that runs beside its rival. */
+  #insert(data: Uint8Array, head: number, logOffset: number, token: string): Promise<void> {
+    const condition = this.#engine.kind === "embedded" ? sql`1` : headIs(this.shard, head);
+    return this.#engine.insert({
+      structure: STRUCTURE,
+      data,
+      token,
+      statement: (source) =>
+        sql`INSERT INTO ${TABLE} (${COLUMNS}, logOffset) SELECT *, ${logOffset} FROM ${source} WHERE ${condition}`,
+    });
+  }
+
+  /** The rows from one index up to another, in order. */
+  async rows(from: number, to: number): Promise<Row[]> {
+    const found = await this.#engine.read(sql`
+      SELECT ${EVERY_FIELD.list} FROM ${TABLE}
+      WHERE shard = ${this.shard} AND "index" >= ${from} AND "index" < ${to} ORDER BY "index"`);
+    return found.map(EVERY_FIELD.toRow);
   }
 
   /** The stored numbers of every series of these producers, in ascending ranges. */
@@ -75,18 +113,17 @@ export class ShardStore {
       WHERE ${this.#unnumberedAt(moments, sealedSince)}`);
   }
 
-  /** How many stored rows have each of these SHA-256 digests of `encodeContent`. */
-  async countContents(
+  /** Which of these SHA-256 digests of `encodeContent` belong to stored rows. */
+  async storedContents(
     moments: readonly Moment[],
     digests: readonly string[],
     sealedSince: number,
-  ): Promise<Map<string, number>> {
-    return new Map(
-      await this.#engine.lookUp<[string, number]>(sql`
-        SELECT ${CONTENT_DIGEST} AS digest, count() FROM ${TABLE}
-        PREWHERE ${this.#unnumberedAt(moments, sealedSince)}
-        WHERE digest IN (SELECT ${eachOf(sql`String`, digests)}) GROUP BY digest`),
-    );
+  ): Promise<string[]> {
+    const found = await this.#engine.lookUp<[string]>(sql`
+      SELECT DISTINCT ${CONTENT_DIGEST} AS digest FROM ${TABLE}
+      PREWHERE ${this.#unnumberedAt(moments, sealedSince)}
+      WHERE digest IN (SELECT ${eachOf(sql`String`, digests)})`);
+    return found.flat();
   }
 
   #unnumberedAt(moments: readonly Moment[], sealedSince: number): Sql {
@@ -95,7 +132,7 @@ export class ShardStore {
     ];
     return sql`${oneOf(column("workspace"), distinct("workspace"))} AND ${oneOf(column("kind"), distinct("kind"))}
       AND ${timeIn("startedAt", distinct("startedAt"))} AND sealedAt >= ${timeValue(sealedSince)}
-      AND shard = ${this.shard} AND producer = ''
+      AND producer = ''
       AND ${fieldValue("spanId")} IN (SELECT ${eachOf(sql`String`, distinct("spanId"))})`;
   }
 }

@@ -20,6 +20,20 @@ export class Sql {
     });
     return { text: pieces.join(""), parameters };
   }
+
+  /** The text with each value as a typed literal. A server limits parameters to far less than a batch's ids. */
+  inline(): string {
+    const literal = (value: SqlValue): string =>
+      typeof value === "string" ? `'${inert(value, "\\")}'` : `toInt64(${BigInt(value)})`;
+    return this.parts.map((part) => (typeof part === "string" ? part : literal(part.value))).join("");
+  }
+}
+
+/** Writes all but plain characters as byte escapes, each begun by `backslash`. */
+export function inert(value: SqlValue, backslash: string): string {
+  return String(value).replace(/[^\w ,.:"[\]-]+/g, (run) =>
+    Buffer.from(run).toString("hex").replace(/../g, `${backslash}x$&`),
+  );
 }
 
 /** Strings and whole numbers become parameters; only another `Sql` becomes text. */

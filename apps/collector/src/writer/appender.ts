@@ -1,19 +1,32 @@
 import type { Row } from "@tooltrail/record";
-import { EngineError } from "../store/engine.ts";
+import type { Position } from "../store/positions.ts";
 import type { ShardStore } from "../store/shard.ts";
 import { findContentRepeats } from "./content-repeats.ts";
 import { NumberedRepeats } from "./numbered-repeats.ts";
 
 export interface Batch {
-  /** The rows of each request, in order of arrival. */
-  deliveries: readonly (readonly Row[])[];
+  rows: readonly Row[];
   /** One time for the whole batch, so that it falls in one partition. */
   sealedAt: number;
+  /** The Kafka offset after it. */
+  logOffset?: number;
 }
 
-const MAX_INSERT_ATTEMPTS = 3;
+export interface AppendObserver {
+  /**
+   * Rows that are now durable, in the order of their indexes. What another process appended is
+   * skipped, and can be read with `ShardStore.rows`.
+   */
+  stored(rows: readonly Row[], shard: number): void;
+  repeatsDropped(count: number): void;
+}
 
 const isNumbered = (row: Row): boolean => row.producer !== "";
+
+function endsWith({ head, salt }: Position, rows: readonly Row[]): boolean {
+  const last = rows.at(-1);
+  return last?.index === head - 1 && last.salt.padEnd(salt.length, "0") === salt;
+}
 
 /**
  * Appends batches to one shard: drops repeats, numbers the rest, inserts and confirms. What it
@@ -21,19 +34,16 @@ const isNumbered = (row: Row): boolean => row.producer !== "";
  */
 export class Appender {
   readonly #store: ShardStore;
+  readonly #observer: AppendObserver;
   readonly #numbered: NumberedRepeats;
-  #head: number;
-  /** Where a batch began whose fate is not known. */
-  #inDoubt: Pick<Row, "index" | "sealedAt"> | undefined;
+  #head = 0;
+  /** The last rows whose insert failed, and may have landed or may yet. */
+  #inDoubt: readonly Row[] = [];
 
-  private constructor(store: ShardStore, head: number) {
+  constructor(store: ShardStore, observer: AppendObserver) {
     this.#store = store;
+    this.#observer = observer;
     this.#numbered = new NumberedRepeats(store);
-    this.#head = head;
-  }
-
-  static async open(store: ShardStore): Promise<Appender> {
-    return new Appender(store, await store.nextIndex());
   }
 
   /** Every index below this one is durably stored. */
@@ -41,46 +51,58 @@ export class Appender {
     return this.#head;
   }
 
-  /** Resolves with the new rows once every row of the batch is durable, as itself or as an earlier copy. */
-  async append(batch: Batch): Promise<Row[]> {
-    try {
-      if (this.#inDoubt) this.#head = await this.#store.nextIndex(this.#inDoubt);
-      const rows = await this.#dropRepeats(batch);
-      const start = { index: this.#head, sealedAt: batch.sealedAt };
-      rows.forEach((row, position) => {
-        row.shard = this.#store.shard;
-        row.index = start.index + position;
-        row.sealedAt = start.sealedAt;
-      });
-      this.#inDoubt = start;
-      await this.#insertAndConfirm(rows, start);
-      this.#inDoubt = undefined;
-      return rows;
-    } catch (error) {
-      this.#numbered.forget();
-      throw error;
-    }
+  /** Learns where the shard ends. Call it before the first batch, and after one that failed. */
+  async sync(): Promise<Position> {
+    const position = await this.#store.position();
+    if (position.head !== this.#head) this.#jumpTo(position);
+    return position;
   }
 
-  async #dropRepeats({ deliveries, sealedAt }: Batch): Promise<Row[]> {
-    const rows = ([] as Row[]).concat(...deliveries);
-    const unnumbered = deliveries.map((delivery) => delivery.filter((row) => !isNumbered(row)));
+  /**
+   * True once every row of the batch is durable, as itself or as an earlier copy. False if the shard
+   * had moved on meanwhile, by another writer or by an insert that landed late.
+   */
+  async append({ rows: given, sealedAt, logOffset = 0 }: Batch): Promise<boolean> {
+    let rows: readonly Row[] = [];
+    try {
+      rows = await this.#dropRepeats(given, sealedAt);
+      rows.forEach((row, place) => {
+        row.shard = this.#store.shard;
+        row.index = this.#head + place;
+        row.sealedAt = sealedAt;
+      });
+      if (rows.length > 0) {
+        const position = await this.#store.append(rows, this.#head, logOffset);
+        if (!endsWith(position, rows)) {
+          this.#jumpTo(position);
+          return false;
+        }
+        this.#head = position.head;
+        this.#inDoubt = [];
+        this.#observer.stored(rows, this.#store.shard);
+      }
+    } catch (error) {
+      this.#numbered.forget();
+      if (rows.length > 0) this.#inDoubt = rows;
+      throw error;
+    }
+    if (rows.length < given.length) this.#observer.repeatsDropped(given.length - rows.length);
+    return true;
+  }
+
+  #jumpTo(position: Position): void {
+    this.#head = position.head;
+    this.#numbered.forget();
+    if (endsWith(position, this.#inDoubt)) this.#observer.stored(this.#inDoubt, this.#store.shard);
+    this.#inDoubt = [];
+  }
+
+  async #dropRepeats(rows: readonly Row[], sealedAt: number): Promise<readonly Row[]> {
+    const unnumbered = rows.filter((row) => !isNumbered(row));
     const repeats = new Set([
       ...(await this.#numbered.find(rows.filter(isNumbered))),
       ...(await findContentRepeats(this.#store, unnumbered, sealedAt)),
     ]);
     return repeats.size === 0 ? rows : rows.filter((row) => !repeats.has(row));
-  }
-
-  /** Neither an insert's success nor its failure is believed: the highest stored index decides. */
-  async #insertAndConfirm(rows: readonly Row[], start: Pick<Row, "index" | "sealedAt">): Promise<void> {
-    let failure: unknown;
-    for (let attempt = 1; this.#head < start.index + rows.length; attempt++) {
-      const refused = failure instanceof EngineError && failure.fault !== "other";
-      if (refused || attempt > MAX_INSERT_ATTEMPTS)
-        throw failure ?? new EngineError("other", "The engine accepted a batch and did not store it");
-      failure = await this.#store.insert(rows.slice(this.#head - start.index)).catch((error) => error);
-      this.#head = await this.#store.nextIndex(start);
-    }
   }
 }

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import type { Row } from "@tooltrail/record";
-import { encodeContent } from "../store/row-binary.ts";
+import { encodeContent } from "@tooltrail/record/rows";
 import type { ShardStore } from "../store/shard.ts";
 
 export const CONTENT_WINDOW_US = 7 * 24 * 3600 * 1e6;
@@ -11,33 +11,25 @@ export const CONTENT_WINDOW_US = 7 * 24 * 3600 * 1e6;
  */
 export async function findContentRepeats(
   store: ShardStore,
-  deliveries: readonly (readonly Row[])[],
+  rows: readonly Row[],
   sealedAt: number,
 ): Promise<Row[]> {
-  const rows = deliveries.flat();
   if (rows.length === 0) return [];
   const sealedSince = sealedAt - CONTENT_WINDOW_US;
   const storedMoments = await store.storedMoments(rows, sealedSince);
   const digests = new Map(
     sharingAMoment(rows, storedMoments).map((row) => [row, hash("sha256", encodeContent(row))]),
   );
-  const copies =
+  const seen = new Set(
     storedMoments.length > 0 && digests.size > 0
-      ? await store.countContents([...digests.keys()], [...digests.values()], sealedSince)
-      : new Map<string, number>();
+      ? await store.storedContents([...digests.keys()], [...digests.values()], sealedSince)
+      : [],
+  );
 
   const repeats: Row[] = [];
-  for (const delivery of deliveries) {
-    const seenHere = new Map<string, number>();
-    for (const row of delivery) {
-      const digest = digests.get(row);
-      if (digest === undefined) continue;
-      // A program can log one line twice within a tick of its clock, but no span happens twice.
-      const nth = row.kind === "log" ? (seenHere.get(digest) ?? 0) + 1 : 1;
-      seenHere.set(digest, nth);
-      if (nth <= (copies.get(digest) ?? 0)) repeats.push(row);
-      else copies.set(digest, nth);
-    }
+  for (const [row, digest] of digests) {
+    if (seen.has(digest)) repeats.push(row);
+    else seen.add(digest);
   }
   return repeats;
 }

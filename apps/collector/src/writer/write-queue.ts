@@ -1,15 +1,20 @@
 import type { Row } from "@tooltrail/record";
+import { ROW_OVERHEAD_BYTES, rowBytes } from "@tooltrail/record/rows";
 import type { BaseLogger } from "pino";
 import { Pushback, type RowSink } from "../ingest/contract.ts";
-import { ROW_OVERHEAD_BYTES, rowBytes } from "../ingest/normalize/row.ts";
-import { EngineError } from "../store/engine.ts";
-import type { Appender } from "./appender.ts";
 
 const MAX_QUEUED_BYTES = 64 * 1024 ** 2;
 
-/** Each batch is a part to merge, so a trickle waits for company. A quiet or a busy queue does not wait. */
-const SMALL_BATCH_INTERVAL_MS = 50;
 const SMALL_BATCH_BYTES = 256 * ROW_OVERHEAD_BYTES;
+
+/** Where a queue's batches go. */
+export interface Destination {
+  /** Resolves once the rows are durable. It is given one batch at a time. */
+  write(rows: Row[]): Promise<unknown>;
+  pushbackFor(error: unknown): Pushback;
+  /** A trickle waits this long for company. A quiet or a busy queue does not wait. */
+  smallBatchIntervalMs: number;
+}
 
 interface Waiting {
   rows: Row[];
@@ -19,7 +24,7 @@ interface Waiting {
 
 /** Group commit: whatever arrives while one batch is being written becomes the next. */
 export class WriteQueue implements RowSink {
-  readonly #appender: Pick<Appender, "append">;
+  readonly #destination: Destination;
   readonly #logger: Pick<BaseLogger, "error">;
   #waiting: Waiting[] = [];
   #waitingBytes = 0;
@@ -28,8 +33,8 @@ export class WriteQueue implements RowSink {
   #lastStartMs = Number.NEGATIVE_INFINITY;
   #closed = false;
 
-  constructor(appender: Pick<Appender, "append">, logger: Pick<BaseLogger, "error">) {
-    this.#appender = appender;
+  constructor(destination: Destination, logger: Pick<BaseLogger, "error">) {
+    this.#destination = destination;
     this.#logger = logger;
   }
 
@@ -56,7 +61,7 @@ export class WriteQueue implements RowSink {
   #schedule(): void {
     if (this.#writing || this.#waiting.length === 0) return;
     clearTimeout(this.#timer);
-    const waitMs = this.#lastStartMs + SMALL_BATCH_INTERVAL_MS - performance.now();
+    const waitMs = this.#lastStartMs + this.#destination.smallBatchIntervalMs - performance.now();
     if (waitMs > 0 && this.#waitingBytes < SMALL_BATCH_BYTES && !this.#closed) {
       this.#timer = setTimeout(() => this.#schedule(), waitMs);
       return;
@@ -73,20 +78,12 @@ export class WriteQueue implements RowSink {
     this.#waiting = [];
     this.#waitingBytes = 0;
     try {
-      await this.#appender.append({ deliveries: batch.map(({ rows }) => rows), sealedAt: Date.now() * 1000 });
+      await this.#destination.write(([] as Row[]).concat(...batch.map(({ rows }) => rows)));
       for (const { resolve } of batch) resolve();
     } catch (error) {
-      const pushback = pushbackFor(error);
+      const pushback = this.#destination.pushbackFor(error);
       this.#logger.error({ cause: String(error), requests: batch.length }, pushback.message);
       for (const { reject } of batch) reject(pushback);
     }
   }
-}
-
-function pushbackFor(error: unknown): Pushback {
-  const fault = error instanceof EngineError ? error.fault : "other";
-  if (fault === "disk_full")
-    return new Pushback(503, 10, "The collector's disk is full. Records are taken again once it has room.");
-  if (fault === "too_many_parts") return new Pushback(429, 5, "The database is behind with its merges.");
-  return new Pushback(503, 2, "The database could not store the records.");
 }

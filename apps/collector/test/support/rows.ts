@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { FIELD_LIST, formatCallId, type Row, SPAN_KINDS } from "@tooltrail/record";
-import { blankRow } from "../../src/ingest/normalize/row.ts";
+import { blankRow } from "@tooltrail/record/rows";
 
 export const hex = (bytes: number) => randomBytes(bytes).toString("hex");
 export const nowUs = () => Date.now() * 1000;

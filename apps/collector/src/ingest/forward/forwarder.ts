@@ -3,8 +3,9 @@ import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import { EVENT, type Row } from "@tooltrail/record";
 import { CONTENT_TYPES, type Signal } from "@tooltrail/record/otlp";
+import { rowBytes } from "@tooltrail/record/rows";
+import { StartupError } from "../../startup-error.ts";
 import type { ForwardOptions, IngestLogger } from "../contract.ts";
-import { rowBytes } from "../normalize/row.ts";
 import { encodeRows, signalOf } from "./encode.ts";
 
 const DEFAULT_MAX_QUEUED_BYTES = 32 * 1024 * 1024;
@@ -32,7 +33,9 @@ export class Forwarder {
   constructor(options: ForwardOptions, logger: IngestLogger) {
     const url = URL.canParse(options.url) ? new URL(options.url) : undefined;
     if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
-      throw new Error("The forwarding URL must start with http:// or https://. Give credentials as headers.");
+      throw new StartupError(
+        "The forwarding URL must start with http:// or https://. Give credentials as headers.",
+      );
     }
     this.options = options;
     this.logger = logger;

@@ -1,10 +1,10 @@
 import { hash, randomBytes } from "node:crypto";
 import { MIRROR_ATTRIBUTE, type Row } from "@tooltrail/record";
 import type { Attributes, OtlpRecord, PartialSuccess, Signal } from "@tooltrail/record/otlp";
+import { blankRow } from "@tooltrail/record/rows";
 import type { IngestGrant } from "../contract.ts";
 import { ForeignSource } from "./foreign.ts";
 import { OwnSource } from "./own.ts";
-import { blankRow } from "./row.ts";
 
 const SALT_CHARS = 32;
 const SALTS_AT_ONCE = 512;

@@ -1,5 +1,5 @@
 import { toUSVString } from "node:util";
-import { FIELD_LIST, type Row, SPAN_KINDS } from "@tooltrail/record";
+import { type Row, SPAN_KINDS } from "@tooltrail/record";
 import type { OtlpRecord, Signal, Value } from "@tooltrail/record/otlp";
 
 /** Lists, in a row's `attributes`, what ingest had to change or leave out. */
@@ -11,26 +11,6 @@ export const MAX_TEXT_CHARS = 1024 * 1024;
 /** ClickHouse's times end in 2299, and microseconds stop being exact in a double in 2255. */
 const LATEST_TIME_US = Date.UTC(2200, 0) * 1000;
 const MAX_SEVERITY = 24;
-
-/** About what a row takes in memory without its long texts. */
-export const ROW_OVERHEAD_BYTES = 1024;
-
-const ABSENT = { label: "", text: "", hex: "", count: 0, time: 0, flag: false, list: Object.freeze([]) };
-
-// Parsed rather than built key by key, which gives V8 an object that it can copy as one block.
-const BLANK_ROW: Row = Object.assign(
-  JSON.parse(JSON.stringify(Object.fromEntries(FIELD_LIST.map(([name]) => [name, null])))),
-  Object.fromEntries(FIELD_LIST.map(([name, { type }]) => [name, ABSENT[type]])),
-);
-
-export function blankRow(): Row {
-  return { ...BLANK_ROW };
-}
-
-export function rowBytes(row: Row): number {
-  const textChars = row.arguments.length + row.result.length + row.message.length + row.attributes.length;
-  return ROW_OVERHEAD_BYTES + textChars + row.reason.length + row.resourceUri.length;
-}
 
 /** Copies what OTLP's own structure says, other than text, and names in `repairs` what could not stay as sent. */
 export function fillStructure(row: Row, signal: Signal, record: OtlpRecord, repairs: string[]): void {

@@ -1,19 +1,19 @@
-import { FIELD_LIST, type Field, type FieldName, type Row } from "@tooltrail/record";
+import { FIELD_LIST, type Field, type FieldName, type Row } from "../fields.ts";
 
 type Columns = readonly { name: FieldName; type: Field["type"]; bytes: number }[];
 
-const ALL: Columns = FIELD_LIST.map(([name, { type, bytes = 0 }]) => ({ name, type, bytes }));
+export const ALL_COLUMNS: Columns = FIELD_LIST.map(([name, { type, bytes = 0 }]) => ({ name, type, bytes }));
 
 const ADDED_BY_COLLECTOR: FieldName[] = ["shard", "index", "salt", "sealedAt", "receivedAt", "ingestKeyId"];
-const CONTENT = ALL.filter(({ name }) => !ADDED_BY_COLLECTOR.includes(name));
+const CONTENT = ALL_COLUMNS.filter(({ name }) => !ADDED_BY_COLLECTOR.includes(name));
 
-export const ENCODED_FIELDS = ALL.map(({ name }) => name);
+export const ENCODED_FIELDS = ALL_COLUMNS.map(({ name }) => name);
 export const CONTENT_FIELDS = CONTENT.map(({ name }) => name);
 
 /** The one canonical encoding of rows: ClickHouse's RowBinary, with the fields in the record's order. */
 export function encodeRows(rows: readonly Row[]): Uint8Array {
   const output = new Output(rows.length * 640);
-  for (const row of rows) output.row(row, ALL);
+  for (const row of rows) output.row(row, ALL_COLUMNS);
   return output.bytes();
 }
 
