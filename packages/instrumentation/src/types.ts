@@ -7,7 +7,7 @@ export interface ToolCapture {
   arguments?: CaptureLevel;
   /** Default: `shape`. */
   results?: CaptureLevel;
-  /** Levels for single arguments, by dotted path. */
+  /** Levels for single fields of the arguments and the result, by dotted path. */
   fields?: Record<string, CaptureLevel>;
 }
 

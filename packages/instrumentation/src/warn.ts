@@ -3,20 +3,16 @@ import { writeSync } from "node:fs";
 const STDERR = 2;
 const said = new Set<string>();
 
-/** Stdout belongs to the protocol, and `process.stderr` would turn a closed pipe into a crash. */
-export function writeStderr(data: string | Uint8Array): void {
-  try {
-    writeSync(STDERR, typeof data === "string" ? Buffer.from(data) : data);
-  } catch {
-    // There is nowhere left to report it.
-  }
-}
-
 /** Says each kind of problem once for the life of the process. */
 export function warnOnce(kind: string, causeAndCure: string): void {
   if (said.has(kind)) return;
   said.add(kind);
-  writeStderr(`tooltrail: ${causeAndCure}\n`);
+  try {
+    // Stdout belongs to the protocol, and `process.stderr` would turn a closed pipe into a crash.
+    writeSync(STDERR, `tooltrail: ${causeAndCure}\n`);
+  } catch {
+    // There is nowhere left to report it.
+  }
 }
 
 /** An error's code or class. Its message is left out, because it may quote a call's content. */

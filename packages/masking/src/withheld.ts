@@ -9,16 +9,22 @@ const MAX_CHARS = 2 << 20;
  * It only keeps references until then. They are in the clear, and private so that no logger prints them.
  */
 export class Withheld {
-  readonly #entries: unknown[] = [];
+  #entries: unknown[] | undefined = [];
 
   /** A string or number that was masked, or an object or array that was not looked into. */
   add(value: unknown): void {
-    if (this.#entries.length <= MAX_ENTRIES) this.#entries.push(value);
+    if (this.#entries?.length === MAX_ENTRIES) this.forget();
+    this.#entries?.push(value);
+  }
+
+  /** Lets go of the values. Any word of a text may then be one of them, so only common words are kept. */
+  forget(): void {
+    this.#entries = undefined;
   }
 
   /** Every value as text, or nothing when there is too much to go through. */
   texts(): string[] | undefined {
-    if (this.#entries.length > MAX_ENTRIES) return undefined;
+    if (!this.#entries) return undefined;
     const texts = new Set<string>();
     const seen = new Set<object>();
     const pending = [...this.#entries];

@@ -45,10 +45,8 @@ export class Capture {
   }
 
   toolResult(tool: string, result: unknown, withheld: Withheld | undefined): MaskedPayload {
-    return this.#masker.message(result, {
-      level: (this.#tools.get(tool) ?? this.#anyTool).results,
-      withheld,
-    });
+    const { results: level, fields } = this.#tools.get(tool) ?? this.#anyTool;
+    return this.#masker.message(result, { level, fields, withheld });
   }
 
   /** Without `_meta`, which the record's own fields cover and which differs from hop to hop. */

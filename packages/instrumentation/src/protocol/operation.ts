@@ -18,10 +18,6 @@ const MAX_OTHER_DECISIONS = 16;
 /** An ended call is kept in mind for late answers, log lines and tasks, but no more of it than this. */
 const MAX_HELD_BYTES_AFTER_END = 32 * 1024;
 
-/** Stands for values that were let go. The masker takes so many for any that a text might quote. */
-const ANY_VALUE = createWithheld();
-ANY_VALUE.add(Object.assign([], { length: 2 ** 31 }));
-
 /** One request or notification, from when it is seen until its row is written. */
 export class Operation {
   /** The request as it came, until it ends. Never stored. */
@@ -33,7 +29,7 @@ export class Operation {
   readonly scope: Scope;
   /** By the monotonic clock. A later round keeps the start of the first. */
   readonly startedMs: number;
-  withheld: Withheld = createWithheld();
+  readonly withheld: Withheld = createWithheld();
   /** The size of the unmasked values that it refers to. */
   heldBytes = 0;
   hostSpan: HostSpan | undefined;
@@ -92,7 +88,6 @@ export class Operation {
 
   /** Adds what was said for this call in another message, which its errors and logs may quote. */
   withhold(value: unknown, bytes: number): void {
-    if (this.withheld === ANY_VALUE) return;
     this.withheld.add(value);
     this.heldBytes += bytes;
     if (this.ended && this.heldBytes > MAX_HELD_BYTES_AFTER_END) this.forgetValues();
@@ -105,7 +100,7 @@ export class Operation {
       const { name, uri, cursor, taskId, _meta } = this.params;
       this.params = { name, uri, cursor, taskId, _meta };
     }
-    this.withheld = ANY_VALUE;
+    this.withheld.forget();
     this.heldBytes = 0;
   }
 
@@ -240,7 +235,7 @@ export class Operation {
   #maskResult(result: unknown, errorText: string): CallRecord["result"] {
     const { capture } = this.#recorder;
     const { method, tool } = this.record;
-    const withheld = errorText === "" || this.withheld === ANY_VALUE ? undefined : this.withheld;
+    const withheld = errorText === "" ? undefined : this.withheld;
     const masked =
       method === TOOL_CALL && result !== undefined
         ? capture.toolResult(tool, result, withheld)
