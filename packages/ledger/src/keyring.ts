@@ -32,16 +32,16 @@ export function openHandover(text: string): Handover {
 
 /** The line of keys that handovers connect to one trusted key. */
 export class Keyring {
+  readonly trusted: VerifierKey;
   /** Oldest first. */
   readonly handovers: Handover[] = [];
   /** A key handed over twice, so someone else has had it. The line stops at that key. */
   readonly forked: boolean = false;
   /** Oldest first. */
   readonly #keys: VerifierKey[];
-  readonly #trusted: VerifierKey;
 
   constructor(trusted: VerifierKey, handovers: readonly Handover[]) {
-    this.#trusted = trusted;
+    this.trusted = trusted;
     this.#keys = [trusted];
     const isNew = ({ text }: VerifierKey): boolean => this.#keys.every((key) => key.text !== text);
     for (;;) {
@@ -73,6 +73,6 @@ export class Keyring {
    */
   generationOf(note: Note): number | undefined {
     const position = this.#keys.findLastIndex((key) => key.hasSigned(note));
-    return position < 0 ? undefined : position - this.#keys.indexOf(this.#trusted);
+    return position < 0 ? undefined : position - this.#keys.indexOf(this.trusted);
   }
 }

@@ -1,5 +1,5 @@
 import type { Row } from "@tooltrail/record";
-import { normalized, type Range } from "./ranges.ts";
+import { countOf, normalized, type Range } from "./ranges.ts";
 
 /**
  * The `ingestKeyId` of a row that the collector made itself. Ingest stamps every other row with the
@@ -32,6 +32,10 @@ export function rowSetOf(listed: readonly ShardRange[]): RowSet {
 
 export const listRanges = (rows: RowSet): ShardRange[] =>
   [...rows].flatMap(([shard, ranges]) => ranges.map(([start, end]): ShardRange => [shard, start, end]));
+
+export const unionOf = (sets: readonly RowSet[]): RowSet => rowSetOf(sets.flatMap(listRanges));
+
+export const sizeOf = (rows: RowSet): number => countOf([...rows.values()].flat());
 
 export interface Order {
   removal: Removal;

@@ -28,12 +28,14 @@ export interface LedgerEvidence {
 
 /** Verifies a whole ledger, one shard after another. Only the keyring is trusted. */
 export class LedgerVerifier {
+  readonly #key: string;
   readonly #orders: readonly Row[];
   readonly #signed = new Map<number, (Witnessed & { generation: number })[]>();
   readonly #findings = new Map<number, Findings>();
   readonly #verifiers: ShardVerifier[] = [];
 
   constructor({ keyring, checkpoints, orders }: LedgerEvidence) {
+    this.#key = keyring.trusted.text;
     this.#orders = orders;
     if (keyring.forked) {
       const message = `The key ${keyring.current.id} has introduced two successors, so it may have been stolen.`;
@@ -80,7 +82,7 @@ export class LedgerVerifier {
     const ordered = { erased: orderedAs("erased"), expired: orderedAs("expired") };
     const shards = this.#verifiers.map((verifier) => verifier.summarize(ordered));
     const findings = [...this.#findings].sort(([a], [b]) => a - b).flatMap(([, each]) => each.list());
-    return { intact: findings.length === 0, findings, shards };
+    return { intact: findings.length === 0, key: this.#key, findings, shards };
   }
 
   #admit({ text, source, frontier }: KeptCheckpoint, keyring: Keyring): void {

@@ -45,6 +45,7 @@ const findingSchema = z.object({
 
 export const verdictSchema = z.object({
   intact: z.boolean(),
+  key: z.string().describe("The verifier key that was trusted"),
   findings: z.array(findingSchema).describe("By shard, and then by index"),
   shards: z.array(
     z.object({
@@ -63,11 +64,21 @@ export const verdictSchema = z.object({
   ),
 });
 
+/** The body of `POST /api/v1/audit/verification`: empty, or what an auditor holds */
+export const newVerificationSchema = z.strictObject({
+  key: z.string().max(1024).optional().describe("The verifier key to trust, in place of the collector's"),
+  notes: z
+    .array(z.object({ text: z.string(), source: z.string().max(1024) }))
+    .optional()
+    .describe("Signed checkpoints and key handovers, each with the name of where it was kept"),
+});
+
 /**
  * `POST /api/v1/audit/verification` starts one, unless one is running.
- * `GET /api/v1/audit/verification` gives the latest: poll it for progress.
+ * `GET /api/v1/audit/verification?id` gives its progress. Without `id`, that of the latest with an empty body.
  */
 export const verificationSchema = z.object({
+  id: z.string().nullable(),
   state: z.enum(["never_run", "running", "done", "failed"]),
   startedAt: time.nullable(),
   endedAt: time.nullable(),
@@ -207,6 +218,7 @@ export const diskUseSchema = z.object({
 export type LedgerState = z.infer<typeof ledgerStateSchema>;
 export type Finding = z.infer<typeof findingSchema>;
 export type Verdict = z.infer<typeof verdictSchema>;
+export type NewVerification = z.infer<typeof newVerificationSchema>;
 export type Verification = z.infer<typeof verificationSchema>;
 export type ProducerCompleteness = z.infer<typeof producerCompletenessSchema>;
 export type Completeness = z.infer<typeof completenessSchema>;
