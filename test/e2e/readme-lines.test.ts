@@ -1,9 +1,10 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { createTrail } from "@tooltrail/instrumentation";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { poll } from "../support/poll.ts";
-import { Sandbox, type Tooltrail } from "../support/sandbox.ts";
+import { ROOT, Sandbox, type Tooltrail } from "../support/sandbox.ts";
 import { connectTo } from "./fixtures/connect.ts";
 
 const sandbox = new Sandbox();
@@ -48,6 +49,12 @@ async function callThroughSupport(client) {
   }
   return outer;
 }
+
+test("the server under test has the README's first lines", () => {
+  const [, lines] = /```ts\n(.+?)\n```/s.exec(readFileSync(join(ROOT, "README.md"), "utf8"));
+  const server = readFileSync(join(ROOT, "test/e2e/fixtures/billing.js"), "utf8");
+  expect(server.split("\n")).toEqual(expect.arrayContaining(lines.split("\n")));
+});
 
 test("a call from one server to another is in its caller's chain", async () => {
   const trail = createTrail({ service: "agent", home: tooltrail.home });
