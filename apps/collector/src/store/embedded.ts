@@ -12,7 +12,7 @@ import {
   WRITE_SETTINGS,
 } from "./engine.ts";
 import { Pool } from "./pool.ts";
-import { inert, type Sql, unsafeRaw } from "./sql.ts";
+import { inert, type Sql, sql, unsafeRaw } from "./sql.ts";
 
 /** Each running query holds one of Node's four pool threads: one is the writer's, one is left for files. */
 const READ_CONNECTIONS = 2;
@@ -99,18 +99,15 @@ async function bind(client: ClickHouseClient, query: Sql): Promise<string> {
  * The engine takes binary data only from a file. This one has no name by the time it holds rows,
  * so that a crash leaves no copy of them and the folder's path never becomes SQL.
  */
-async function insert(
-  client: ClickHouseClient,
-  path: string,
-  { structure, data, statement }: Insert,
-): Promise<void> {
+async function insert(client: ClickHouseClient, path: string, { target, data }: Insert): Promise<void> {
   const file = await open(path, "w+", 0o600);
   try {
     await unlink(path);
     // Writing at positions keeps the offset at 0, which /dev/fd shares with the reader on macOS.
     for (let written = 0; written < data.length; )
       written += (await file.write(data, written, data.length - written, written)).bytesWritten;
-    await execute(client, statement(unsafeRaw(`file('/dev/fd/${file.fd}', RowBinary, $$${structure}$$)`)));
+    const source = unsafeRaw(`'/dev/fd/${file.fd}'`);
+    await execute(client, sql`INSERT INTO ${target} FROM INFILE ${source} FORMAT RowBinary`);
   } finally {
     await file.close();
   }

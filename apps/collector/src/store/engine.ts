@@ -7,12 +7,14 @@ export type Cells = readonly unknown[];
 export type EngineKind = "embedded" | "server" | "replicated";
 
 export interface Insert {
-  /** The columns of `data`, as `name Type, …`. */
+  /** The table and its columns. */
+  target: Sql;
+  /** The same columns, as `name Type, …`. */
   structure: string;
   /** RowBinary. */
   data: Uint8Array;
-  /** The INSERT … SELECT that reads `data` from the table function `source`. */
-  statement(source: Sql): Sql;
+  /** A server stores nothing unless this holds as the insert begins. */
+  condition: Sql;
   /** A server stores at most one of the inserts that have the same token. */
   token: string;
 }

@@ -36,8 +36,9 @@ export function readPositions(engine: Engine): Promise<Map<number, Position>> {
   return select(engine, "read", sql`1`);
 }
 
+/** A shard without rows has no group, and so ends at 0. */
 export function headIs(shard: number, head: number): Sql {
   return sql`${head} = (
-    SELECT max(highest + 1) FROM (SELECT max("index") AS highest FROM ${TABLE} WHERE shard = ${shard} GROUP BY shard)
+    SELECT sum(highest) + count() FROM (SELECT max("index") AS highest FROM ${TABLE} WHERE shard = ${shard} GROUP BY shard)
   )`;
 }

@@ -125,9 +125,9 @@ function connect(
     async execute(statement) {
       await writers.use(() => client.command(request(statement, forWrites)));
     },
-    insert: ({ structure, data, statement, token }) =>
+    insert: ({ target, structure, data, condition, token }) =>
       writers.use(async () => {
-        const query = sql`${statement(sql`input(${structure})`)} FORMAT RowBinary`;
+        const query = sql`INSERT INTO ${target} SELECT * FROM input(${structure}) WHERE ${condition} FORMAT RowBinary`;
         const settings = { ...forWrites, insert_deduplicate: 1, insert_deduplication_token: token };
         const values = Readable.from([data], { objectMode: false });
         const { stream } = await client.exec({ ...request(query, settings), values });

@@ -17,8 +17,8 @@ const MAX_FAILED_INSERTS = 3;
 /** Each crash of the server can leave one token without its rows. */
 const MAX_SWALLOWED_TOKENS = 16;
 
-const COLUMNS = commaList(ENCODED_FIELDS.map(column));
-const STRUCTURE = ENCODED_FIELDS.map((name) => `\`${name}\` ${encodedType(name)}`).join(", ");
+const TARGET = sql`${TABLE} (${commaList(ENCODED_FIELDS.map(column))}, logOffset)`;
+const STRUCTURE = `${ENCODED_FIELDS.map((name) => `"${name}" ${encodedType(name)}`).join(", ")}, logOffset UInt64`;
 const CONTENT_DIGEST = sql`lower(hex(SHA256(formatRowNoNewline('RowBinary', ${commaList(CONTENT_FIELDS.map(column))}))))`;
 
 /** Everything that the writer of one shard asks of the database. */
@@ -40,13 +40,19 @@ export class ShardStore {
    * these rows or by another's. An insert's own answer is not believed: the stored position decides.
    */
   async append(rows: readonly Row[], head: number, logOffset: number): Promise<Position> {
-    const data = encodeRows(rows);
+    // The condition stops an insert that is late by any length of time, and the token one that runs beside its rival.
+    const insert = {
+      target: TARGET,
+      structure: STRUCTURE,
+      data: encodeRows(rows, logOffset),
+      condition: headIs(this.shard, head),
+    };
     let failures = 0;
     let swallowed = 0;
     for (;;) {
       // Only a success without rows spends a token: a failed insert may yet land, and must meet its own.
       const token = `${this.shard}-${head}-${swallowed}`;
-      const failure = await this.#insert(data, head, logOffset, token).catch((error: EngineError) => error);
+      const failure = await this.#engine.insert({ ...insert, token }).catch((error: EngineError) => error);
       const position = await this.position();
       if (position.head !== head) return position;
       if (failure) {
@@ -56,18 +62,6 @@ export class ShardStore {
         throw new EngineError("other", "The engine accepted a batch and did not store it");
       }
     }
-  }
-
-  /** The condition stops an insert that is late by any length of time, and the token one that runs beside its rival. */
-  #insert(data: Uint8Array, head: number, logOffset: number, token: string): Promise<void> {
-    const condition = this.#engine.kind === "embedded" ? sql`1` : headIs(this.shard, head);
-    return this.#engine.insert({
-      structure: STRUCTURE,
-      data,
-      token,
-      statement: (source) =>
-        sql`INSERT INTO ${TABLE} (${COLUMNS}, logOffset) SELECT *, ${logOffset} FROM ${source} WHERE ${condition}`,
-    });
   }
 
   /** The rows from one index up to another, in order. */

@@ -10,10 +10,16 @@ const CONTENT = ALL_COLUMNS.filter(({ name }) => !ADDED_BY_COLLECTOR.includes(na
 export const ENCODED_FIELDS = ALL_COLUMNS.map(({ name }) => name);
 export const CONTENT_FIELDS = CONTENT.map(({ name }) => name);
 
-/** The one canonical encoding of rows: ClickHouse's RowBinary, with the fields in the record's order. */
-export function encodeRows(rows: readonly Row[]): Uint8Array {
+/**
+ * The one canonical encoding of rows: ClickHouse's RowBinary, with the fields in the record's order.
+ * `extraCount` adds one more column, for a table that holds more than the record.
+ */
+export function encodeRows(rows: readonly Row[], extraCount?: number): Uint8Array {
   const output = new Output(rows.length * 640);
-  for (const row of rows) output.row(row, ALL_COLUMNS);
+  for (const row of rows) {
+    output.row(row, ALL_COLUMNS);
+    if (extraCount !== undefined) output.uint64(extraCount);
+  }
   return output.bytes();
 }
 
@@ -43,7 +49,7 @@ class Output {
     for (const { name, type, bytes } of columns) {
       const value = row[name];
       if (type === "label" || type === "text") this.#text(value as string);
-      else if (type === "count" || type === "time") this.#uint64(value as number);
+      else if (type === "count" || type === "time") this.uint64(value as number);
       else if (type === "hex") this.#hex(value as string, bytes);
       else if (type === "flag") this.#varint(value ? 1 : 0);
       else this.#list(value as readonly string[]);
@@ -66,7 +72,7 @@ class Output {
     buffer[this.#end++] = rest;
   }
 
-  #uint64(value: number): void {
+  uint64(value: number): void {
     const buffer = this.#reserve(8);
     buffer.writeInt32LE(value | 0, this.#end);
     this.#end = buffer.writeInt32LE((value / 2 ** 32) | 0, this.#end + 4);

@@ -1,11 +1,22 @@
-import { COLLECTOR_KEY_ID } from "@tooltrail/ledger";
+import { COLLECTOR_KEY_ID, ORDER_EVENT } from "@tooltrail/ledger";
 import type { Row } from "@tooltrail/record";
 import { EVERY_FIELD, TABLE, timeValue } from "../columns.ts";
 import type { Engine } from "../engine.ts";
-import { type Sql, sql } from "../sql.ts";
+import { oneOf, type Sql, sql } from "../sql.ts";
 
-/** The rows in which the ledger keeps its own settings and orders. */
-export const IS_ACT = sql`(kind = 'event' AND ingestKeyId = ${COLLECTOR_KEY_ID} AND startsWith(name, 'tooltrail.ledger.'))`;
+/** The events in which the ledger keeps its own settings and orders. Retention never drops them. */
+export const ACT = {
+  erasure: ORDER_EVENT.erased,
+  expiry: ORDER_EVENT.expired,
+  erasureRequest: "tooltrail.ledger.erasure_request",
+  erasureWithdrawal: "tooltrail.ledger.erasure_withdrawal",
+  retention: "tooltrail.ledger.retention",
+  hold: "tooltrail.ledger.hold",
+  holdRelease: "tooltrail.ledger.hold_release",
+  keyHandover: "tooltrail.ledger.key_handover",
+} as const;
+
+export const IS_ACT = sql`(kind = 'event' AND ingestKeyId = ${COLLECTOR_KEY_ID} AND ${oneOf(sql`name`, Object.values(ACT))})`;
 
 async function select(engine: Engine, where: Sql): Promise<Row[]> {
   const found = await engine.read(sql`
@@ -15,7 +26,7 @@ async function select(engine: Engine, where: Sql): Promise<Row[]> {
 
 /** Oldest first. */
 export function readActs(engine: Engine, names: readonly string[]): Promise<Row[]> {
-  return select(engine, sql`has(JSONExtract(${JSON.stringify(names)}, 'Array(String)'), name)`);
+  return select(engine, oneOf(sql`name`, names));
 }
 
 export function readActsOf(engine: Engine, { workspace, startedAt }: Row): Promise<Row[]> {

@@ -11,6 +11,7 @@ export const UNHURRIED = sql`SETTINGS max_execution_time = 600`;
 /** The database reads this many rows to get at any one of them. */
 const GRANULE_ROWS = 4096;
 const MAX_WINDOW_GRANULES = 64;
+const MAX_PIECE_RANGES = 8192;
 
 /** Whatever someone has put into a column, it stays a number that JavaScript can count with. */
 const safe = (number: Sql): Sql => sql`least(${number}, 1000000000000000)`;
@@ -47,6 +48,14 @@ export function* windowsOf(ranges: readonly Range[], maxRows: number): Generator
     }
   }
   if (window.length > 0) yield window;
+}
+
+/** Cuts a set into lists of ranges that each fit in a statement, or in a row. */
+export function* piecesOf(rows: RowSet): Generator<[shard: number, ranges: Range[]]> {
+  for (const [shard, ranges] of rows) {
+    for (let first = 0; first < ranges.length; first += MAX_PIECE_RANGES)
+      yield [shard, ranges.slice(first, first + MAX_PIECE_RANGES)];
+  }
 }
 
 /** The values of a column as ascending ranges, for each value of `group`. Only blocks with a gap are spelled out. */
@@ -97,4 +106,18 @@ export async function readEnds(engine: Engine): Promise<Map<number, number>> {
 export async function countRows(engine: Engine, where: Sql): Promise<number> {
   const [found] = await engine.read<[number]>(sql`SELECT count() FROM ${TABLE} WHERE ${where}`);
   return found?.[0] ?? 0;
+}
+
+export const countBetween = (engine: Engine, shard: number, range: Range): Promise<number> =>
+  countRows(engine, rowsAt(shard, [range]));
+
+export async function wasSealedBefore(
+  engine: Engine,
+  shard: number,
+  index: number,
+  timeUs: number,
+): Promise<boolean> {
+  return (
+    (await countRows(engine, sql`${rowsAt(shard, [[index, index + 1]])} AND ${sealedIn(0, timeUs)}`)) > 0
+  );
 }

@@ -1,12 +1,12 @@
-import { listRanges, type RowSet, rowSetOf, type ShardRange } from "@tooltrail/ledger";
+import { type RowSet, unionOf } from "@tooltrail/ledger";
 import type { ErasurePreview, ErasureSubject, Hold } from "@tooltrail/record/api";
 import { startedIn } from "../call-filter.ts";
 import { column, fieldValue, TABLE } from "../columns.ts";
 import type { Engine } from "../engine.ts";
 import { inScope, type Scope } from "../scope.ts";
 import { allOf, anyOf, commaList, type Sql, sql } from "../sql.ts";
-import { IS_ACT } from "./acts.ts";
-import { DAY_US, findRows, sealedIn, storedDays, UNHURRIED } from "./row-sets.ts";
+import { ACT, IS_ACT } from "./acts.ts";
+import { DAY_US, findRows, piecesOf, rowsAt, sealedIn, storedDays, UNHURRIED } from "./row-sets.ts";
 
 /** Which rows an erasure, a legal hold or a retention period concerns. */
 
@@ -24,7 +24,7 @@ const microsOf = (time: string | null): number | undefined =>
 const isIdentity = (name: Sql, text: string): Sql =>
   text.includes("@") ? sql`lowerUTF8(${name}) = lowerUTF8(${text})` : sql`${name} = ${text}`;
 
-export function isHeld(holds: readonly PlacedHold[]): Sql {
+function isHeld(holds: readonly PlacedHold[]): Sql {
   return anyOf(
     ...holds.map(({ id, workspace, from, to, user, service }) => {
       const covered = allOf(
@@ -67,67 +67,59 @@ function names({ kind, text, tokens }: Subject): Sql {
   );
 }
 
-/** The ledger's own rows stay, except for a hold, which may name whom it was for. */
-const isErasable = (holdEvent: string): Sql => sql`(NOT ${IS_ACT} OR name = ${holdEvent})`;
-
-export type Matches = Omit<ErasurePreview, "unsearchedMaskKeyIds" | "needsConsent" | "previewId"> & {
-  rows: RowSet;
-  maskKeyIds: string[];
-};
-
-/** The rows that name a subject, and the other rows of their calls. */
-export async function findSubject(
-  scope: Scope,
-  subject: Subject,
-  holds: readonly PlacedHold[],
-  holdEvent: string,
-): Promise<Matches> {
+/** The rows that name a subject, and the other rows of their calls. Of the ledger's own rows, only holds can. */
+export async function findSubject(scope: Scope, subject: Subject): Promise<RowSet> {
   const { engine } = scope;
-  const ranges: ShardRange[][] = [];
-  const groups = new Map<string, Matches["groups"][number]>();
-  const maskKeyIds = new Set<string>();
-  const times: number[] = [];
-  let held = 0;
+  const found: RowSet[] = [];
   for (const day of await storedDays(engine)) {
-    const thatDay = sql`${inScope(scope)} AND ${sealedIn(day, day + DAY_US)}`;
-    const matches = sql`${thatDay} AND ${isErasable(holdEvent)} AND (${names(subject)}
-      OR (kind = 'call' AND (startedAt, producer, call) IN (
-        SELECT startedAt, producer, call FROM ${TABLE}
-        WHERE ${inScope(scope)} AND ${sealedIn(day - DAY_US, day + 2 * DAY_US)} AND kind = 'call'
-          AND producer != '' AND ${names(subject)})))`;
-    for (const [id] of await engine.read<[string]>(
-      sql`SELECT DISTINCT maskKeyId FROM ${TABLE} WHERE ${thatDay}`,
-    ))
-      maskKeyIds.add(id);
-    const counts = await engine.read<[string, string, boolean, number, number, number]>(sql`
-      SELECT service, kind, ${isHeld(holds)} AS held, count(), min(${fieldValue("startedAt")}), max(${fieldValue("startedAt")})
-      FROM ${TABLE} WHERE ${matches} GROUP BY service, kind, held ${UNHURRIED}`);
-    for (const [service, kind, isUnderHold, count, firstUs, lastUs] of counts) {
-      if (isUnderHold) {
-        held += count;
-        continue;
-      }
+    const named = await findRows(
+      engine,
+      sql`${inScope(scope)} AND ${sealedIn(day, day + DAY_US)} AND (NOT ${IS_ACT} OR name = ${ACT.hold})
+        AND ${names(subject)}`,
+    );
+    found.push(named);
+    for (const [shard, ranges] of piecesOf(named)) {
+      const ofCalls = sql`${inScope(scope)} AND kind = 'call' AND producer != '' AND (startedAt, producer, call) IN (
+        SELECT startedAt, producer, call FROM ${TABLE} WHERE ${rowsAt(shard, ranges)} AND kind = 'call')`;
+      found.push(await findRows(engine, ofCalls));
+    }
+  }
+  return unionOf(found);
+}
+
+export async function withoutHeld(
+  engine: Engine,
+  rows: RowSet,
+  holds: readonly PlacedHold[],
+): Promise<RowSet> {
+  const found: RowSet[] = [];
+  for (const [shard, ranges] of piecesOf(rows))
+    found.push(await findRows(engine, sql`${rowsAt(shard, ranges)} AND NOT ${isHeld(holds)}`));
+  return unionOf(found);
+}
+
+export async function describeRows(
+  engine: Engine,
+  rows: RowSet,
+): Promise<Pick<ErasurePreview, "firstAt" | "lastAt" | "groups">> {
+  const groups = new Map<string, ErasurePreview["groups"][number]>();
+  let [earliestUs, latestUs] = [Number.POSITIVE_INFINITY, 0];
+  for (const [shard, ranges] of piecesOf(rows)) {
+    const counts = await engine.read<[string, string, number, number, number]>(sql`
+      SELECT service, kind, count(), min(${fieldValue("startedAt")}), max(${fieldValue("startedAt")})
+      FROM ${TABLE} WHERE ${rowsAt(shard, ranges)} GROUP BY service, kind ${UNHURRIED}`);
+    for (const [service, kind, count, firstUs, lastUs] of counts) {
       const key = `${kind} ${service}`;
       groups.set(key, { service, kind, records: count + (groups.get(key)?.records ?? 0) });
-      times.push(firstUs, lastUs);
+      [earliestUs, latestUs] = [Math.min(earliestUs, firstUs), Math.max(latestUs, lastUs)];
     }
-    if (counts.length > 0)
-      ranges.push(listRanges(await findRows(engine, sql`${matches} AND NOT ${isHeld(holds)}`)));
   }
-  const [firstAt = null, lastAt = firstAt] = times
-    .sort((a, b) => a - b)
-    .filter((_, place) => place === 0 || place === times.length - 1)
-    .map((micros) => new Date(micros / 1000).toISOString());
-  const sorted = [...groups.values()].sort((a, b) => b.records - a.records);
-  const records = sorted.reduce((sum, group) => sum + group.records, 0);
+  const timeOf = (micros: number): string | null =>
+    groups.size > 0 ? new Date(micros / 1000).toISOString() : null;
   return {
-    rows: rowSetOf(ranges.flat()),
-    records,
-    held,
-    firstAt,
-    lastAt,
-    groups: sorted,
-    maskKeyIds: [...maskKeyIds],
+    firstAt: timeOf(earliestUs),
+    lastAt: timeOf(latestUs),
+    groups: [...groups.values()].sort((a, b) => b.records - a.records),
   };
 }
 
