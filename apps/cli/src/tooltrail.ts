@@ -1,5 +1,11 @@
 #!/usr/bin/env node
+import { StartupError } from "@tooltrail/collector";
+import { ConfigError } from "@tooltrail/collector/config";
 import { Command, CommanderError } from "commander";
+import { addConfigCommand } from "./commands/config.ts";
+import { addEnvCommand } from "./commands/env.ts";
+import { addKeysCommand } from "./commands/keys.ts";
+import { addMaintenanceCommands } from "./commands/maintenance.ts";
 import { addPolicyCommand } from "./commands/policy.ts";
 import { addUpCommand } from "./commands/up.ts";
 import { CommandError, EXIT } from "./exit.ts";
@@ -14,7 +20,11 @@ const program = new Command("tooltrail")
 
 // A command's file holds its arguments, and imports what does the work only when it runs.
 addUpCommand(program, installation);
+addEnvCommand(program);
 addPolicyCommand(program);
+addConfigCommand(program);
+addKeysCommand(program);
+addMaintenanceCommands(program);
 
 // A reader that has seen enough, such as `head`, must not bring a collector down.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
@@ -26,8 +36,8 @@ try {
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? EXIT.fine : EXIT.wrongInput;
-  } else if (error instanceof CommandError) {
+  } else if (error instanceof CommandError || error instanceof ConfigError || error instanceof StartupError) {
     console.error(`tooltrail: ${error.message}`);
-    process.exitCode = error.status;
+    process.exitCode = error instanceof CommandError ? error.status : EXIT.wrongInput;
   } else throw error;
 }

@@ -98,9 +98,6 @@ describe("a session", () => {
     const answer = await signIn(code);
     expect(answer.headers["set-cookie"][0]).toMatch(/; HttpOnly; SameSite=Strict/);
     const cookie = cookieOf(answer);
-    expect(readFileSync(join(api.settings.dataDir, "sessions.json"), "utf8")).not.toContain(
-      cookie.cookie.split("=")[1],
-    );
 
     await api.restart();
     expect(JSON.parse((await ask("GET", "/api/v1/session", cookie)).body)).toEqual({

@@ -1,8 +1,12 @@
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Collector } from "@tooltrail/collector";
 import { type LocalConnection, readConnection, writeConnection } from "@tooltrail/instrumentation/local";
 import { WORKSPACE_HEADER, workspaceOfIngestKey } from "@tooltrail/record";
 import { inStateFolder, type State } from "./state.ts";
 
 const PROBE_TIMEOUT_MS = 2_000;
+const GRPC_PORT_FILE = "grpc-port";
 
 /** Sends an empty batch, which only that workspace's collector acknowledges by name. */
 async function isRunning({ url, ingestKey }: LocalConnection): Promise<boolean> {
@@ -24,10 +28,26 @@ async function isRunning({ url, ingestKey }: LocalConnection): Promise<boolean> 
 }
 
 /** Tells local producers and commands where the collector is. Call it only once that is listening. */
-export async function announce(home: string, { folder, ingestKey }: State, url: string): Promise<void> {
-  inStateFolder(folder, () => writeConnection(folder, { url, ingestKey }));
+export async function announce(
+  home: string,
+  { folder, ingestKey }: State,
+  { url, grpcPort }: Collector,
+): Promise<void> {
+  inStateFolder(folder, () => {
+    if (grpcPort === undefined) rmSync(join(folder, GRPC_PORT_FILE), { force: true });
+    else writeFileSync(join(folder, GRPC_PORT_FILE), `${grpcPort}\n`, { mode: 0o600 });
+    writeConnection(folder, { url, ingestKey });
+  });
   if (folder === home) return;
   const own = readConnection(home);
   if (own && !own.demo && own.url !== url && (await isRunning(own))) return;
   inStateFolder(home, () => writeConnection(home, { url, ingestKey, demo: true }));
+}
+
+export function readGrpcPort(folder: string): number | undefined {
+  try {
+    return Number(readFileSync(join(folder, GRPC_PORT_FILE), "utf8")) || undefined;
+  } catch {
+    return undefined;
+  }
 }

@@ -1,9 +1,10 @@
-import { randomBytes } from "node:crypto";
 import { accessSync, chmodSync, constants, mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import type { Values } from "@tooltrail/collector/config";
 import { loadOrCreateMaskKey, loadOrCreateSecret } from "@tooltrail/instrumentation/local";
 import { formatIngestKey } from "@tooltrail/record";
 import { CommandError, EXIT } from "../exit.ts";
+import { randomSecret } from "../secrets.ts";
 
 const PRIVATE_MODE = 0o700;
 const STICKY_BIT = 0o1000;
@@ -14,9 +15,8 @@ export interface State {
   adminToken: string;
   ingestKey: string;
   maskKey: string;
+  metricsToken: string;
 }
-
-const randomSecret = (): string => randomBytes(32).toString("base64url");
 
 /** Runs `step`, and turns a file system's refusal into one line. */
 export function inStateFolder<Result>(folder: string, step: () => Result): Result {
@@ -41,19 +41,22 @@ function makePrivate(folder: string): void {
   if (uid === process.getuid?.() && !(mode & STICKY_BIT)) chmodSync(folder, PRIVATE_MODE);
 }
 
-/** Reads the keys, making on first use whatever is missing. Nothing that exists is replaced. */
-export function openState(home: string, demo: boolean): State {
+/** Reads the keys that were not given, making them on first use. Nothing that exists is replaced. */
+export function openState(home: string, demo: boolean, given: Values): State {
   const folder = demo ? join(home, "demo") : home;
   return inStateFolder(home, () => {
     makePrivate(home);
     if (demo) makePrivate(folder);
     return {
       folder,
-      adminToken: loadOrCreateSecret(home, "admin-token", randomSecret),
-      ingestKey: loadOrCreateSecret(folder, "ingest-key", () =>
-        formatIngestKey(demo ? "demo" : "default", randomSecret()),
-      ),
-      maskKey: loadOrCreateMaskKey(folder),
+      adminToken: given.token ?? loadOrCreateSecret(home, "admin-token", randomSecret),
+      ingestKey:
+        given.ingestKey ??
+        loadOrCreateSecret(folder, "ingest-key", () =>
+          formatIngestKey(demo ? "demo" : (given.workspace ?? "default"), randomSecret()),
+        ),
+      maskKey: given.maskKey ?? loadOrCreateMaskKey(folder),
+      metricsToken: given.metricsToken ?? loadOrCreateSecret(folder, "metrics-token", randomSecret),
     };
   });
 }

@@ -1,15 +1,22 @@
 import { once } from "node:events";
 import { join } from "node:path";
-import { type Collector, StartupError, startCollector } from "@tooltrail/collector";
+import { startCollector } from "@tooltrail/collector";
+import {
+  type Config,
+  checkCluster,
+  collectorOptions,
+  deploymentOf,
+  type Values,
+} from "@tooltrail/collector/config";
 import { stateFolder, watchAbandonedJournals } from "@tooltrail/instrumentation/local";
-import { CommandError, EXIT } from "../exit.ts";
 import type { Installation } from "../installation.ts";
 import { announce } from "./announce.ts";
 import { runDemo } from "./demo.ts";
+import { chooseGrpcPort } from "./grpc-port.ts";
+import { forLog, forPerson, type Messages } from "./messages.ts";
 import { openState } from "./state.ts";
 
 export interface UpOptions {
-  port: number;
   demo: boolean;
   json: boolean;
 }
@@ -22,57 +29,59 @@ function stopSignal(): AbortSignal {
 }
 
 /** A journal that cannot be shipped is tried every second, and is worth one line. */
-function warnOfJournals(): (error: unknown) => void {
+function warnOfJournals(messages: Messages): (error: unknown) => void {
   let lastReason: string | undefined;
   return (error) => {
     const reason = error instanceof Error ? error.message : String(error);
-    if (reason !== lastReason) console.error(`tooltrail: a stopped process's journal must wait: ${reason}`);
+    if (reason !== lastReason) messages.warn(`a stopped process's journal must wait: ${reason}`);
     lastReason = reason;
   };
 }
 
-function readyMessage({ url, signInUrl }: Collector, folder: string, { demo, json }: UpOptions): string {
-  if (json) return JSON.stringify({ url, signInUrl, stateFolder: folder, demo });
-  const howToRecord = "add createTrail().instrument(server) to your server";
-  return [
-    `Tooltrail is running at ${url}, with its data in ${folder}. Ctrl-C stops it.`,
-    "",
-    `  Sign in: ${signInUrl}`,
-    "",
-    demo
-      ? `This is demo data. To record your own, run "tooltrail up" and ${howToRecord}.`
-      : `To record calls, ${howToRecord}.`,
-  ].join("\n");
+/** Demo data must not reach the user's own stores, nor be sent with the user's own keys. */
+function forDemo(values: Values): Values {
+  const kept = Object.entries(values).filter(([key]) =>
+    /^(host|port|grpcPort|publicUrl|logLevel|token)$/.test(key),
+  );
+  return { grpcPort: "off", ...Object.fromEntries(kept) };
 }
 
 /** Runs the collector until a signal stops it. */
-export async function up(options: UpOptions, { dashboardDir, demoProgram }: Installation): Promise<void> {
-  const { port, demo } = options;
+export async function up(
+  config: Config,
+  options: UpOptions,
+  { dashboardDir, demoProgram }: Installation,
+): Promise<void> {
+  const { demo } = options;
   const stop = stopSignal();
+  const values = demo ? forDemo(config.values) : config.values;
+  await checkCluster(values);
+  const deployment = deploymentOf(values);
+  const messages = deployment === "local" ? forPerson(options) : forLog(options);
+
   const home = stateFolder();
-  const state = openState(home, demo);
-  const { folder, ...keys } = state;
-  const collector = await startCollector({
-    ...keys,
-    dataDir: join(folder, "data"),
-    port,
-    demo,
-    dashboardDir,
-    logLevel: process.env.TOOLTRAIL_LOG_LEVEL?.trim() || "warn",
-  }).catch((cause: unknown) => {
-    throw cause instanceof StartupError ? new CommandError(EXIT.wrongInput, cause.message, { cause }) : cause;
-  });
+  const state = deployment === "cluster" ? undefined : openState(home, demo, values);
+  const { folder, ...keys } = state ?? { folder: home };
+  const settings = collectorOptions(values);
+  const warnings = [...config.warnings];
+  const grpcPort = await chooseGrpcPort(values, settings.host, warnings);
+  const dataDir = join(folder, "data");
+  const collector = await startCollector({ ...settings, ...keys, grpcPort, dataDir, demo, dashboardDir });
 
   let stopWatching: (() => void) | undefined;
   try {
-    await announce(home, state, collector.url);
-    stopWatching = watchAbandonedJournals(folder, warnOfJournals());
-    if (demo && !stop.aborted) {
-      if (!options.json) console.log("Recording the demo: a scripted agent and its MCP servers…");
-      await runDemo(demoProgram, state, collector.url, stop);
+    for (const warning of warnings) messages.warn(warning);
+    if (state) {
+      await announce(home, state, collector);
+      stopWatching = watchAbandonedJournals(folder, warnOfJournals(messages));
+      if (demo && !stop.aborted) {
+        if (deployment === "local" && !options.json)
+          console.log("Recording the demo: a scripted agent and its MCP servers…");
+        await runDemo(demoProgram, state, collector.url, stop);
+      }
     }
     if (stop.aborted) return;
-    console.log(readyMessage(collector, folder, options));
+    messages.ready(collector, state?.folder);
     await once(stop, "abort");
   } finally {
     stopWatching?.();

@@ -5,7 +5,6 @@ import type { Access } from "../access/access.ts";
 import { LIVENESS, READINESS } from "../server/health.ts";
 import { withOpenApi } from "./openapi.ts";
 import { Problem } from "./problem.ts";
-import { route } from "./route.ts";
 import { sessionRoutes } from "./session-routes.ts";
 import { type Trail, trailRoutes } from "./trail-routes.ts";
 

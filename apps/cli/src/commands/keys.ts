@@ -1,0 +1,47 @@
+import { writeFileSync } from "node:fs";
+import { formatIngestKey, workspaceOfIngestKey } from "@tooltrail/record";
+import type { Command } from "commander";
+import { CommandError, EXIT } from "../exit.ts";
+import { randomSecret } from "../secrets.ts";
+
+function generate({ workspace, out, json }: { workspace: string; out?: string; json: boolean }): void {
+  const ingestKey = formatIngestKey(workspace, randomSecret());
+  if (workspaceOfIngestKey(ingestKey) !== workspace)
+    throw new CommandError(
+      EXIT.wrongInput,
+      "--workspace must be up to 40 lower-case letters, digits and hyphens.",
+    );
+  const secrets = {
+    TOOLTRAIL_TOKEN: randomSecret(),
+    TOOLTRAIL_INGEST_KEY: ingestKey,
+    TOOLTRAIL_MASK_KEY: randomSecret(),
+    TOOLTRAIL_METRICS_TOKEN: randomSecret(),
+    // ClickHouse's image passes it on a command line, where a leading hyphen would be a flag.
+    TOOLTRAIL_CLICKHOUSE_PASSWORD: randomSecret().replaceAll("-", "_"),
+  };
+  const lines = json ? [JSON.stringify(secrets)] : Object.entries(secrets).map((pair) => pair.join("="));
+  const text = `${lines.join("\n")}\n`;
+  if (out === undefined) return void process.stdout.write(text);
+  try {
+    writeFileSync(out, text, { flag: "wx", mode: 0o600 });
+  } catch (cause) {
+    const { code } = cause as NodeJS.ErrnoException;
+    const problem =
+      code === "EEXIST"
+        ? "exists, and may hold keys that are in use. Name another file"
+        : `cannot be written (${code}). Check its folder and permissions`;
+    throw new CommandError(EXIT.wrongInput, `${out} ${problem}.`, { cause });
+  }
+}
+
+export function addKeysCommand(program: Command): void {
+  program
+    .command("keys")
+    .description("Work with the collector's secrets")
+    .command("generate")
+    .description("Make a set of secrets for a deployment, as NAME=VALUE lines")
+    .option("--workspace <name>", "the workspace of the ingest key", "default")
+    .option("--out <file>", "write them to a new file that only you can read")
+    .option("--json", "as a JSON object", false)
+    .action(generate);
+}
