@@ -12,7 +12,20 @@ export default defineConfig({
     projects: [
       suite("core", "{packages,apps}/*/test/**/*.test.ts", "test/e2e/**/*.test.ts"),
       suite("browser", "test/browser/**/*.test.ts"),
+      // One file at a time: each starts several processes beside a shared broker.
+      {
+        extends: true,
+        test: {
+          name: "cluster",
+          include: ["test/cluster/*.test.ts"],
+          globalSetup: "test/cluster/support/setup.ts",
+          fileParallelism: false,
+          testTimeout: 120_000,
+        },
+      },
       suite("package", "test/package/**/*.test.ts"),
+      suite("infra", "infra/test/*.test.ts"),
+      suite("interop", "test/interop/*.test.ts"),
       suite("tlog", "test/tlog/*.test.ts"),
     ],
   },
