@@ -12,17 +12,20 @@ const repeated = ["apps", "packages", "examples"]
 
 /** Programs that are only ever started as child processes are entries too. */
 export default {
+  ignoreBinaries: ["go"],
   workspaces: {
     ".": {
       entry: [
         "bench/**/{main,worker}.ts",
-        "scripts/bundle.d.ts",
+        "scripts/{bundle.d.ts,start.js}",
+        "test/cluster/support/*-process.ts",
         "test/e2e/fixtures/*.js",
         "test/package/consumer/*",
         "test/support/dump-store.js",
       ],
-      // Workspaces are linked without being listed, and scripts/tools.js starts turbo by its path.
-      ignoreDependencies: [...repeated, /^@tooltrail\//, "turbo"],
+      // Workspaces are linked without being listed, scripts/tools.js starts turbo by its path, and
+      // only Next.js's own types refer to React DOM's.
+      ignoreDependencies: [...repeated, /^@tooltrail\//, "turbo", "@types/react-dom"],
     },
     "apps/cli": { entry: ["src/tooltrail.ts"] },
     "apps/collector": { entry: ["test/support/child.ts"] },
