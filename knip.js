@@ -12,11 +12,12 @@ const repeated = ["apps", "packages", "examples"]
 
 /** Programs that are only ever started as child processes are entries too. */
 export default {
-  ignoreBinaries: ["go"],
+  ignoreBinaries: ["go", "java"],
   workspaces: {
     ".": {
       entry: [
         "bench/**/{main,worker}.ts",
+        "infra/kafka/main.ts",
         "scripts/{bundle.d.ts,start.js}",
         "test/cluster/support/*-process.ts",
         "test/e2e/fixtures/*.js",

@@ -19,6 +19,10 @@ import {
 
 const DEFAULT_SESSION_TIMEOUT_MS = 30_000;
 const REQUEST_TIMEOUT_MS = 15_000;
+/** A send is tried for this long, which outlasts the election of a new leader. */
+const SEND_PATIENCE_MS = 10_000;
+const REPLICATION_TIMEOUT_MS = 5000;
+const RESEND_DELAY_MS = 200;
 const METADATA_MAX_AGE_MS = 10_000;
 const REJOIN_DELAY_MS = 500;
 /** A fetch returns as soon as there is a message. This only bounds how soon a seek or a resume takes effect. */
@@ -59,29 +63,36 @@ export class KafkaLog implements Log, LogAdmin {
     this.#producer = this.#kafka.producer({
       allowAutoTopicCreation: false,
       metadataMaxAge: METADATA_MAX_AGE_MS,
+      // Its own retries are counted, not timed, and would hold a request for minutes.
+      retry: { retries: 0 },
       createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
     });
   }
 
   async send(topic: string, partition: number, message: Outgoing): Promise<number> {
-    try {
-      this.#connecting ??= this.#producer.connect().catch((error: unknown) => {
-        this.#connecting = undefined;
-        throw error;
-      });
-      await this.#connecting;
-      const [sent] = await this.#producer.send({
-        topic,
-        acks: -1,
-        timeout: REQUEST_TIMEOUT_MS - 1000,
-        messages: [{ ...message, partition }],
-      });
-      // For a partition without a leader the client may send nothing, and report no error.
-      if (sent?.baseOffset === undefined) throw new Error("No broker took the message");
-      return Number(sent.baseOffset);
-    } catch (error) {
-      throw logError(error);
+    const deadline = performance.now() + SEND_PATIENCE_MS;
+    for (;;) {
+      try {
+        return await this.#sendOnce(topic, partition, message);
+      } catch (cause) {
+        const error = logError(cause);
+        if (error.fault !== "other" || performance.now() > deadline) throw error;
+        await sleep(RESEND_DELAY_MS);
+      }
     }
+  }
+
+  async #sendOnce(topic: string, partition: number, message: Outgoing): Promise<number> {
+    this.#connecting ??= this.#producer.connect().catch((error: unknown) => {
+      this.#connecting = undefined;
+      throw error;
+    });
+    await this.#connecting;
+    const messages = [{ ...message, partition }];
+    const [sent] = await this.#producer.send({ topic, acks: -1, timeout: REPLICATION_TIMEOUT_MS, messages });
+    // For a partition without a leader the client may send nothing, and report no error.
+    if (sent?.baseOffset === undefined) throw new Error("No broker took the message");
+    return Number(sent.baseOffset);
   }
 
   bounds(topic: string): Promise<Bounds[]> {
@@ -285,7 +296,8 @@ function logError(error: unknown): LogError {
   let root = error as ClientError;
   while (root.cause instanceof Error || root.errors?.[0])
     root = root.errors?.[0] ?? (root.cause as ClientError);
-  const { type = "", name, message } = root;
+  const { type = "", name } = root;
+  const message = root.message.replace(/\s+/g, " ").trim();
   if (type === "MESSAGE_TOO_LARGE" || type === "RECORD_LIST_TOO_LARGE")
     return new LogError("too_large", message, error);
   const denied = /SASL|AUTHORIZATION/.test(name + type);
