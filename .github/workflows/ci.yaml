@@ -22,11 +22,7 @@ jobs:
         with: { persist-credentials: false }
       - uses: actions/setup-node@v6.4.0
         with: { node-version: "${{ env.NODE_VERSION }}" }
-      - name: Use the runner's Java 17 and conda
-        run: |
-          echo "JAVA_HOME=$JAVA_HOME_17_X64" >> "$GITHUB_ENV"
-          echo "CONDA_EXE=$CONDA/bin/conda" >> "$GITHUB_ENV"
-      - run: .ci/run
+      - run: CONDA_EXE="$CONDA/bin/conda" .ci/run
 
   containers:
     runs-on: ubuntu-24.04
@@ -59,7 +55,7 @@ jobs:
         with: { persist-credentials: false }
       - uses: actions/setup-node@v6.4.0
         with: { node-version: "${{ env.NODE_VERSION }}" }
-      - run: npm ci --ignore-scripts --no-audit
+      - run: npm install --ignore-scripts --no-save --no-audit
       - run: npm audit --omit=dev --audit-level=high
       - run: npm audit signatures
       - run: npm sbom --omit=dev --sbom-format cyclonedx > sbom.cdx.json

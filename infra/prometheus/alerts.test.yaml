@@ -28,6 +28,21 @@ tests:
           - exp_labels: { service: search, severity: critical }
             exp_annotations: { summary: No producer of search is reporting. }
 
+  - name: of three services that a restarted writer forgot, one returns, one had ended, and one is gone
+    interval: 1m
+    input_series:
+      - { series: 'tooltrail_producers{service="billing",state="live",instance="old"}', values: 1x4 stale }
+      - { series: 'tooltrail_producers{service="billing",state="live",instance="new"}', values: _x10 1x20 }
+      - { series: 'tooltrail_producers{service="job",state="live",instance="old"}', values: 1x3 0 stale }
+      - { series: 'tooltrail_producers{service="search",state="live",instance="old"}', values: 1x4 stale }
+    alert_rule_test:
+      - { eval_time: 14m, alertname: TooltrailServiceSilent }
+      - eval_time: 20m
+        alertname: TooltrailServiceSilent
+        exp_alerts:
+          - exp_labels: { service: search, severity: critical }
+            exp_annotations: { summary: No producer of search is reporting. }
+
   - name: a single loss fires, also in a series that is new, and clears
     interval: 1m
     input_series:

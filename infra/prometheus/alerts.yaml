@@ -9,10 +9,13 @@ groups:
         annotations:
           summary: "Producers of {{ $labels.service }} stopped reporting without saying that they ended."
 
+      # The second half finds a service that was live before a writer restarted, and never since.
       - alert: TooltrailServiceSilent
         expr: |
-          sum by (service) (tooltrail_producers{state="silent"}) > 0
-            unless sum by (service) (tooltrail_producers{state="live"}) > 0
+          (sum by (service) (tooltrail_producers{state="silent"}) > 0
+            unless sum by (service) (tooltrail_producers{state="live"}) > 0)
+          or (sum by (service) (last_over_time(tooltrail_producers{state="live"}[1h])) > 0
+            unless sum by (service) (count_over_time(tooltrail_producers[11m])))
         for: 2m
         labels: { severity: critical }
         annotations:

@@ -7,15 +7,15 @@ export function withSettings(command: Command, keys = /./): Command {
     "--config <file>",
     "a YAML or JSON file of settings; TOOLTRAIL_ variables and flags override it",
   );
-  for (const { key, flag, inFile, setting } of SPELLINGS) {
-    if (!flag || !keys.test(key)) continue;
+  for (const { key, flag, flagAllowed, inFile, setting } of SPELLINGS) {
+    if (!keys.test(key)) continue;
     const description = inFile ? `A file that holds ${key}` : setting.doc;
     const otherwise = setting.otherwise === undefined ? "" : ` (default: ${setting.otherwise})`;
     const section = /^\w+(?=\.)/.exec(key)?.[0];
     command.addOption(
-      new Option(`${flag} <${inFile ? "file" : "value"}>`, description + otherwise).helpGroup(
-        section ? `Settings under ${section}:` : "Settings:",
-      ),
+      new Option(`${flag} <${inFile ? "file" : "value"}>`, description + otherwise)
+        .helpGroup(section ? `Settings under ${section}:` : "Settings:")
+        .hideHelp(!flagAllowed),
     );
   }
   return command;

@@ -44,13 +44,14 @@ test("a server logs only JSON, with no link and no secret, and stops cleanly", a
   for (const secret of [...secrets, "#code"]) expect(stdout + stderr).not.toContain(secret);
 });
 
-test("a member of a cluster makes up no secret, and a misspelt variable starts nothing", async () => {
+test("a member of a cluster makes up no secret, and a wrong setting starts nothing", async () => {
   const home = join(sandbox.folder(), "home");
   const role = ["up", "--roles", "ingest", "--kafka-brokers", "127.0.0.1:1"];
   expect(await start(role, {}, home).ended).toEqual(refusal("TOOLTRAIL_INGEST_KEY.*keys generate"));
   expect(await start(["up"], { TOOLTRAIL_KAFKA_BROKER: "x" }, home).ended).toEqual(
     refusal("TOOLTRAIL_KAFKA_BROKERS"),
   );
+  expect(await start(["up", "--token=x"], {}, home).ended).toEqual(refusal("--token-file"));
   expect(existsSync(home)).toBe(false);
 });
 

@@ -37,8 +37,13 @@ export async function loadConfig({ environment, flags = {}, ...sources }: Config
     file === undefined ? [] : (await import("./file.ts")).fromFile(file),
     fromEnvironment(environment, warnings),
     SPELLINGS.flatMap((spelling) => {
-      const text = spelling.flag && flags[spelling.flag];
-      return text === undefined ? [] : [{ spelling, text: text.trim(), place: `${spelling.flag}` }];
+      const { flag, flagAllowed, variable } = spelling;
+      const text = flags[flag];
+      if (text === undefined) return [];
+      if (flagAllowed) return [{ spelling, text: text.trim(), place: flag }];
+      throw new ConfigError(
+        `${flag} would show a secret to everyone on this machine. Use ${flag}-file or ${variable}.`,
+      );
     }),
   ];
   const winners = [...new Map(layers.flatMap((layer) => [...byKey(layer)]))];

@@ -22,7 +22,7 @@ const inMib = (bytes: number): string => `${bytes / 2 ** 20}MiB`;
 
 /** Every setting of the collector. Its variable, its flag and its line in the manual follow from this. */
 // biome-ignore format: one line for each setting reads as the table that it is
-export const SETTINGS = {
+const SETTINGS = {
   host: { kind: kinds.host, otherwise: DEFAULT_HOST, doc: "The address to listen on; 0.0.0.0 for all" },
   port: { kind: kinds.port, otherwise: OTLP_HTTP_PORT, doc: "The port of OTLP/HTTP, the API, the dashboard and the metrics; 0 for any free one" },
   grpcPort: { kind: kinds.portOrOff, otherwise: `${OTLP_GRPC_PORT} if it is free and the port is ${OTLP_HTTP_PORT}`, doc: "The port of OTLP/gRPC, or off" },
@@ -85,16 +85,26 @@ export interface Spelling {
   /** In a configuration file. */
   name: string;
   variable: string;
-  /** A secret's value has none, since anyone on the machine can read a command line. */
-  flag: string | undefined;
+  flag: string;
+  /** Not for a secret's value, since anyone on the machine can read a command line. */
+  flagAllowed: boolean;
 }
 
 export function spell(key: SettingKey, inFile = false): Spelling {
   const setting: Setting = SETTINGS[key];
   const name = inFile ? `${key}File` : key;
   const words = name.split(/\.|(?=[A-Z])/);
-  const flag = setting.secret && !inFile ? undefined : `--${words.join("-").toLowerCase()}`;
-  return { key, setting, inFile, name, variable: `TOOLTRAIL_${words.join("_").toUpperCase()}`, flag };
+  const flag = `--${words.join("-").toLowerCase()}`;
+  const flagAllowed = inFile || !setting.secret;
+  return {
+    key,
+    setting,
+    inFile,
+    name,
+    variable: `TOOLTRAIL_${words.join("_").toUpperCase()}`,
+    flag,
+    flagAllowed,
+  };
 }
 
 export const SPELLINGS = (Object.entries(SETTINGS) as [SettingKey, Setting][]).flatMap(([key, { secret }]) =>

@@ -111,7 +111,7 @@ export const databaseUrl = webAddress(
     percentDecoded(`${username}:${password}`) !== undefined && /^\/\w*\/?$/.test(pathname),
 );
 
-export function percentDecoded(encoded: string): string | undefined {
+function percentDecoded(encoded: string): string | undefined {
   try {
     return decodeURIComponent(encoded);
   } catch {

@@ -6,7 +6,7 @@ import { CallMetrics } from "./calls.ts";
 import { ProducerMetrics } from "./producers.ts";
 import { expose } from "./series.ts";
 
-export interface Lag {
+interface Lag {
   /** Messages of the shard's partition that are not yet stored. */
   messages: number;
   /** The age of the oldest of them. */
