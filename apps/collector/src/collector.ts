@@ -11,6 +11,7 @@ import type { Runtime } from "./roles/runtime.ts";
 import { createApp } from "./server/app.ts";
 import { listen } from "./server/listen.ts";
 import { StartupError } from "./startup-error.ts";
+import { EngineError } from "./store/engine.ts";
 
 export interface Collector {
   url: string;
@@ -67,7 +68,8 @@ export async function start(options: CollectorOptions): Promise<Collector> {
     return { url, grpcPort: grpc?.port, signInUrl, close };
   } catch (error) {
     await close();
-    throw error;
+    if (!(error instanceof EngineError)) throw error;
+    throw new StartupError(`The database cannot be used (${error.message}).`, { cause: error });
   }
 }
 

@@ -1,5 +1,6 @@
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { startCollector } from "../src/index.ts";
+import { takeLease } from "../src/store/lease.ts";
 import { readPositions } from "../src/store/positions.ts";
 import { openServer } from "../src/store/server.ts";
 import { ShardStore } from "../src/store/shard.ts";
@@ -159,6 +160,17 @@ describe("roles on a server without Kafka", () => {
     await expect(run({ ...writing, clickhouse })).rejects.toThrow("Another writer is using");
     await first.close();
     await (await run({ ...writing, clickhouse })).send([producer().call()]);
+  });
+
+  test("the lease of a killed writer is waited out, and writers of one topic share theirs", async () => {
+    const engine = await open();
+    await engine.execute(sql`INSERT INTO leases SELECT 'killed', '', 0, now64(3) - 7`);
+    const releases = [await takeLease(engine, "one"), await takeLease(engine, "one")];
+    expect(
+      await engine.read(sql`SELECT dateDiff('ms', min(renewedAt), max(renewedAt)) >= 8000 FROM leases`),
+    ).toEqual([[1]]);
+    await expect(takeLease(engine, "another")).rejects.toThrow("Another writer");
+    await Promise.all(releases.map((release) => release()));
   });
 
   test("a store that is down or full is pushed back on, and nothing is lost or doubled", async () => {

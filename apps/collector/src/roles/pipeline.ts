@@ -26,7 +26,7 @@ export interface Store {
 
 /** The two ends of the trail, as far as this process has them. */
 export interface Pipeline {
-  /** Where any role hands in rows. */
+  /** Where any role hands in rows. An `api` in a process of its own has one only with Kafka. */
   sink: RowSink | undefined;
   store: Store | undefined;
 }
@@ -37,8 +37,7 @@ export async function openPipeline(runtime: Runtime, plan: Plan): Promise<Pipeli
   const store = plan.writer || plan.api ? await open(runtime) : undefined;
   const written = plan.writer ? store : undefined;
   if (written) runtime.onClose(await takeLease(written.engine, kafka && topicOf(kafka)));
-  if (kafka && (plan.ingest || written))
-    return { store, sink: await startStream(runtime, kafka, written?.engine) };
+  if (kafka) return { store, sink: await startStream(runtime, plan, kafka, written?.engine) };
   return written ? writeDirectly(runtime, written) : { store, sink: undefined };
 }
 
@@ -69,6 +68,7 @@ async function writeDirectly({ logger, metrics, onClose }: Runtime, store: Store
 
 async function startStream(
   runtime: Runtime,
+  plan: Plan,
   kafka: KafkaOptions,
   writeTo: Engine | undefined,
 ): Promise<RowSink> {
@@ -79,7 +79,7 @@ async function startStream(
     const writer = new GroupWriter({ ...stream, pace: PACE, metrics, logger }, writeTo, metrics);
     onClose(() => writer.close());
     addCheck(async () => writer.problem);
-  } else {
+  } else if (plan.ingest) {
     addCheck(() => stream.log.bounds(stream.topics.records).then(() => undefined));
   }
   const sink = new StreamSink(stream, logger);
