@@ -1,7 +1,8 @@
 import { createRequire, syncBuiltinESMExports } from "node:module";
+import { SamplingDecision } from "@opentelemetry/api";
 import { HttpInstrumentation } from "@opentelemetry/instrumentation-http";
 import { UndiciInstrumentation } from "@opentelemetry/instrumentation-undici";
-import { NodeSDK, type NodeSDKConfiguration, tracing } from "@opentelemetry/sdk-node";
+import { NodeSDK, type NodeSDKConfiguration } from "@opentelemetry/sdk-node";
 import { MIRROR_ATTRIBUTE } from "@tooltrail/record";
 import { JournalLogProcessor, JournalSpanProcessor } from "./outlets/journal-processors.ts";
 import { recorders } from "./trail.ts";
@@ -29,7 +30,8 @@ export function startOpenTelemetry(
   if (!recorder) throw new TypeError("tooltrail: startOpenTelemetry takes the result of createTrail.");
   const sdk = new NodeSDK({
     autoDetectResources: false,
-    sampler: new tracing.AlwaysOnSampler(),
+    // Spelt out, because the SDK's releases export their own from different places.
+    sampler: { shouldSample: () => ({ decision: SamplingDecision.RECORD_AND_SAMPLED }) },
     spanProcessors: [new JournalSpanProcessor(recorder)],
     logRecordProcessors: [new JournalLogProcessor(recorder)],
     // Left unset, the SDK would export metrics to a default address.

@@ -1,10 +1,12 @@
 import { DECISION_SOURCES, EFFECTS } from "@tooltrail/record";
 import { hookFetch } from "./attach/fetch-hook.ts";
+import { decideForExchange } from "./attach/http-exchange.ts";
 import { Instrumenter } from "./attach/instrument.ts";
 import { nodeHook } from "./attach/node-hook.ts";
 import { runChain } from "./chain.ts";
 import { scopes } from "./context.ts";
 import { inFlight } from "./protocol/in-flight.ts";
+import type { Operation } from "./protocol/operation.ts";
 import { settleFinishedTasks } from "./protocol/tasks.ts";
 import type { Recorder } from "./recorder.ts";
 import type { Decision, Trail } from "./types.ts";
@@ -17,8 +19,7 @@ const STATED_EFFECTS: readonly string[] = EFFECTS.filter((effect) => effect !== 
 export const recorders = new WeakMap<Trail, Recorder>();
 
 // This runs inside handlers, so a mistake in it is reported and never thrown.
-function recordDecision(decision: Decision): void {
-  const operation = scopes.getStore()?.operation;
+function recordDecision(decision: Decision, operation: Operation | undefined): void {
   if (
     !STATED_EFFECTS.includes(decision?.effect) ||
     !DECISION_SOURCES.includes(decision.source ?? "application")
@@ -28,10 +29,10 @@ function recordDecision(decision: Decision): void {
       `a decision was not recorded. Give recordDecision an effect of ${STATED_EFFECTS.join(", ")}, and if any a source of ${DECISION_SOURCES.join(", ")}.`,
     );
   } else if (operation) operation.recordDecision(decision);
-  else
+  else if (!decideForExchange(decision))
     warnOnce(
       "decision-outside",
-      "a decision was not recorded. Call recordDecision inside the handler of an instrumented server.",
+      "a decision was not recorded. Call recordDecision inside the handler of an instrumented server, or behind an HTTP hook.",
     );
 }
 
@@ -53,7 +54,16 @@ export function assembleTrail(recorder: Recorder): Trail {
     },
     instrumentFetch: (handler) => hookFetch(recorder, handler),
     middleware: () => nodeHook(recorder),
-    recordDecision: (decision) => safely(() => recordDecision(decision)),
+    recordDecision: (decision) => safely(() => recordDecision(decision, scopes.getStore()?.operation)),
+    currentCall() {
+      const operation = scopes.getStore()?.operation;
+      return (
+        operation && {
+          id: operation.callId,
+          recordDecision: (decision) => safely(() => recordDecision(decision, operation)),
+        }
+      );
+    },
     chain: (name, work) => runChain(recorder, name, work),
     async flush({ timeoutMs = FLUSH_TIMEOUT_MS } = {}) {
       await settle();

@@ -47,15 +47,15 @@ export interface Logger {
 
 export interface TrailOptions {
   /** Default: `OTEL_SERVICE_NAME`, or the name in the program's package.json. */
-  service?: string;
+  service?: string | undefined;
   /** Default: the version in the program's package.json. */
-  version?: string;
+  version?: string | undefined;
   /** Default: `TOOLTRAIL_ENVIRONMENT`. */
-  environment?: string;
+  environment?: string | undefined;
   /** The agent behind the calls that this process makes, or serves over stdio. Default: `TOOLTRAIL_AGENT`. */
-  agent?: string;
+  agent?: string | undefined;
   /** A policy file, which then decides every tool call. */
-  policy?: string | PolicyOptions;
+  policy?: string | PolicyOptions | undefined;
   /** Reads the caller from a verified token, where the usual claim names do not fit. */
   identify?(authInfo: AuthInfo): Principal | undefined;
   capture?: CaptureOptions;
@@ -68,13 +68,13 @@ export interface TrailOptions {
   /** Default: 1 GiB, for all producers that share the state folder. */
   journal?: { maxBytes?: number };
   /** Default: `TOOLTRAIL_HOME`, or `~/.tooltrail`. */
-  home?: string;
+  home?: string | undefined;
   /** Default: `TOOLTRAIL_URL`, or the collector that `tooltrail up` runs. */
-  url?: string;
+  url?: string | undefined;
   /** Default: `TOOLTRAIL_INGEST_KEY`. */
-  ingestKey?: string;
+  ingestKey?: string | undefined;
   /** Default: `TOOLTRAIL_MASK_KEY`, or the key in the state folder. */
-  maskKey?: string;
+  maskKey?: string | undefined;
 }
 
 export interface Decision {
@@ -89,9 +89,11 @@ export interface Decision {
   enforced?: boolean;
 }
 
-/** An `McpServer`, a `Server`, a `Client` or a transport, of SDK v1 or v2. */
+/** An `McpServer`, a `Server`, a `Client`, a transport or a token verifier, of SDK v1 or v2. */
 export type Instrumentable =
-  { connect(...parameters: never[]): unknown } | { send(...parameters: never[]): unknown; start(): unknown };
+  | { connect(...parameters: never[]): unknown }
+  | { send(...parameters: never[]): unknown; start(): unknown }
+  | { verifyAccessToken(...parameters: never[]): unknown };
 
 export type FetchHandler = (request: Request, ...rest: never[]) => Response | Promise<Response>;
 
@@ -108,8 +110,10 @@ export interface Trail {
   instrumentFetch<Handler extends FetchHandler>(handler: Handler): Handler;
   /** The same for Node's HTTP server and Express. Put it ahead of authentication. */
   middleware(): NodeMiddleware;
-  /** In a handler: puts the application's own decision on the call's record. It refuses nothing. */
+  /** In a handler or in middleware: puts the application's own decision on the call's record. It refuses nothing. */
   recordDecision(decision: Decision): void;
+  /** In a handler: its call, for work that leaves its async context, as in a shared queue. */
+  currentCall(): { id: string; recordDecision(decision: Decision): void } | undefined;
   /** Runs `work` as one named span, so that the calls made in it form one chain. */
   chain<Result>(name: string, work: () => Result | Promise<Result>): Promise<Result>;
   /** True once the collector has everything recorded so far. Never rejects. */

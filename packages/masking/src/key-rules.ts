@@ -4,10 +4,10 @@ import { withoutAccents, wordSet, wordsOf } from "./words.ts";
 
 /** Key names by class, in English and French, written without case, accents or separators. */
 const NAMES: Record<string, string> = {
-  secret: `password passwd passphrase passcode pass pwd pw secret token jwt bearer auth authorization
+  secret: `password passwd passphrase passcode pass pat pwd pw secret token jwt bearer auth authorization
     credential creds cookie apikey accesskey secretkey privatekey privkey signingkey encryptionkey masterkey
     accountkey sharedkey clientkey appkey authkey licensekey licencekey subscriptionkey sessionkey sshkey
-    servicekey rolekey maskkey ingestkey connectionstring connstr dsn otp totp pin pincode cvv cvc
+    servicekey functionskey functionkey rolekey maskkey ingestkey connectionstring connstr dsn otp totp pin pincode cvv cvc
     securitycode accesscode authcode authorizationcode verificationcode recoverycode backupcode mfacode
     otpcode facode codeverifier clientassertion samlresponse mnemonic seedphrase recoveryphrase
     securityanswer amzsignature googsignature csrf xsrf accesstokens apitokens authtokens refreshtokens

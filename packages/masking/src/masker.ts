@@ -11,7 +11,7 @@ import { maskLocation } from "./locations.ts";
 import { CLASS_NAME, isMarker, SECRET, UNREADABLE } from "./markers.ts";
 import { Pass } from "./pass.ts";
 import type { Place } from "./protocol.ts";
-import { Haystack } from "./quotations.ts";
+import { findQuotations, Haystack } from "./quotations.ts";
 import { maskSql } from "./sql.ts";
 import { keepText } from "./text.ts";
 import type { MaskedText, MaskedValue, Masker, MaskerOptions, ValueOptions } from "./types.ts";
@@ -78,6 +78,13 @@ export function createMasker(options: MaskerOptions): Masker {
         ),
       );
     }),
+    unquoter(withheld) {
+      const haystack = new Haystack(withheld);
+      return orElse(UNREADABLE, (text: string) => {
+        const hits = findQuotations(text, [], haystack);
+        return hits.length === 0 ? text : new Pass(rules).replace(text, hits, MAX_TEXT_CHARS);
+      });
+    },
     // Request ids differ on every call, and would only churn the cache.
     label: orElse(UNREADABLE, (name) =>
       rules.patterns.length === 0 && isInert(name) ? String(name) : label(String(name)),

@@ -3,7 +3,7 @@ import { BINARY, CURSOR } from "./markers.ts";
 
 /**
  * Where a value stands. In `data`, keys are the tool's own and mean nothing to MCP. The others are objects
- * of the protocol: `requests` maps a server's own names to requests.
+ * of the protocol: `requests` maps a server's own names to requests, or to their answers.
  */
 export type Place = "data" | "message" | "meta" | "implementation" | "requests";
 
@@ -15,7 +15,7 @@ export type Treatment =
   /** Opaque, possibly a credential: only ever a token. */
   | { as: "opaque"; valueClass: string }
   /** What a person answered: `shape` at every level. */
-  | { as: "answers" };
+  | { as: "answers"; place: Place };
 
 const kept = (form: RegExp): Treatment => ({ as: "kept", form });
 const opaque = (valueClass: string): Treatment => ({ as: "opaque", valueClass });
@@ -75,7 +75,7 @@ const MEMBERS: Record<Exclude<Place, "data" | "requests">, Map<string, Treatment
     ["inputRequests", nested("requests")],
     ["clientInfo", IMPLEMENTATION],
     ["serverInfo", IMPLEMENTATION],
-    ["inputResponses", { as: "answers" }],
+    ["inputResponses", { as: "answers", place: "requests" }],
     ["requestState", opaque("state")],
     ["cursor", opaque(CURSOR)],
     ["nextCursor", opaque(CURSOR)],
@@ -85,8 +85,8 @@ const MEMBERS: Record<Exclude<Place, "data" | "requests">, Map<string, Treatment
   ]),
   meta: new Map([
     ["traceparent", kept(/^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/)],
-    ["baggage", { as: "answers" }],
-    ["tracestate", { as: "answers" }],
+    ["baggage", { as: "answers", place: "data" }],
+    ["tracestate", { as: "answers", place: "data" }],
     ["progressToken", kept(/^\d{1,6}$/)],
     ["io.modelcontextprotocol/protocolVersion", DATE],
     ["io.modelcontextprotocol/clientInfo", IMPLEMENTATION],

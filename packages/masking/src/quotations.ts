@@ -126,11 +126,28 @@ function findWords(text: string, haystack: Haystack, hits: Hit[]): void {
   endRun();
 }
 
+const BASE64_RUN = /[\w+/-]{8,4096}={0,2}/g;
+
+/** As in a Basic credential or an opaque id. Most words decode to noise, which is no text. */
+function findBase64(text: string, haystack: Haystack, hits: Hit[]): void {
+  const runs: RegExpExecArray[] = [];
+  eachMatch(BASE64_RUN, text, (match) => void runs.push(match));
+  for (const { 0: run, index } of runs) {
+    const decoded = Buffer.from(run, "base64").toString();
+    if (/[^ -~\u00a0-\ufffc\n\r\t]/.test(decoded)) continue;
+    const inside: Hit[] = [];
+    findWholeValues(decoded, haystack.values, inside);
+    findWords(decoded, haystack, inside);
+    if (inside.length > 0) hits.push(delimitedHit(text, index, index + run.length, TEXT));
+  }
+}
+
 function findIn(text: string, haystack: Haystack, layer: number): Hit[] {
   const hits: Hit[] = [];
   findWholeValues(text, haystack.values, hits);
   const decoded = layer < MAX_ENCODING_LAYERS ? decode(text) : undefined;
   if (decoded === undefined || layer === 0) findWords(text, haystack, hits);
+  if (decoded === undefined) findBase64(text, haystack, hits);
   return decoded === undefined
     ? hits
     : hits.concat(toSource(decoded, findIn(decoded.text, haystack, layer + 1)));

@@ -66,10 +66,10 @@ export function memberScope(
   if (key.pair === "value") valueClass ||= classOfPair(rules, parent, siblings);
   if (holdsBinary(name, parent)) valueClass = BINARY;
   const treatment = scope.place === "data" ? undefined : treatmentOf(scope.place, name, parent);
-  if (treatment?.as === "nested") place = treatment.place;
+  if (treatment?.as === "nested" || treatment?.as === "answers") place = treatment.place;
   else if (treatment?.as === "kept") form = treatment.form;
   else if (treatment?.as === "opaque") valueClass = treatment.valueClass;
-  else if (treatment?.as === "answers") level = "shape";
+  if (treatment?.as === "answers") level = "shape";
   if (fields !== undefined) {
     path = path === "" ? name : `${path}.${name}`;
     const named = Object.hasOwn(fields, path) ? path : path.replace(RESULT_COPY, "");

@@ -53,6 +53,8 @@ export interface Masker {
   message(value: unknown, options: ValueOptions): MaskedValue;
   /** Error text, log lines and stderr: kept after the detectors, less what the same call withheld. */
   text(text: string, options?: TextOptions): MaskedText;
+  /** For text that is masked already, such as a span's: takes out only what a call withheld. */
+  unquoter(withheld: Withheld): (text: string) => string;
   /** A short name chosen by a caller: a tool, a method, a client, a request id. */
   label(text: string): string;
   uri(uri: string): MaskedText;

@@ -1,5 +1,6 @@
 import { isObject, objectOf } from "../json.ts";
 import type { Recorder } from "../recorder.ts";
+import { clearTimeout, setTimeout } from "../timers.ts";
 import type { FetchHandler } from "../types.ts";
 import { safely } from "../warn.ts";
 import {

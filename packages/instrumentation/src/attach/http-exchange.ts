@@ -9,10 +9,12 @@ import {
   STREAM_CANCELLED,
   success,
 } from "../protocol/endings.ts";
-import { type Envelope, TOOL_CALL } from "../protocol/link.ts";
+import { type Envelope, LISTEN, TOOL_CALL } from "../protocol/link.ts";
 import { startOperation } from "../protocol/start-operation.ts";
 import type { Recorder } from "../recorder.ts";
+import type { Decision } from "../types.ts";
 import { warnOfFault } from "../warn.ts";
+import type { TokenVerifier } from "./sdk-shapes.ts";
 
 /** The SDKs' own limit on a request. */
 export const MAX_BODY_BYTES = 4 * 1024 * 1024;
@@ -26,12 +28,38 @@ const ENDED_BY_SERVER: Ending = success("ok", undefined);
 export interface Exchange {
   recorded: boolean;
   readonly outer: Exchange | undefined;
+  /** What middleware has learned so far, shared by all the hooks that the request passes. */
+  readonly findings: { authInfo?: JsonObject; decisions: Decision[] };
 }
 
 const exchanges = new AsyncLocalStorage<Exchange>();
 
 export function newExchange(): Exchange {
-  return { recorded: false, outer: exchanges.getStore() };
+  const outer = exchanges.getStore();
+  return { recorded: false, outer, findings: outer?.findings ?? { decisions: [] } };
+}
+
+export function exchangeFindings(): Exchange["findings"] | undefined {
+  return exchanges.getStore()?.findings;
+}
+
+/** Keeps middleware's decision for the call that the request is about to become. False if there is none. */
+export function decideForExchange(decision: Decision): boolean {
+  const exchange = exchanges.getStore();
+  if (!exchange || exchange.recorded) return false;
+  exchange.findings.decisions.push({ ...decision });
+  return true;
+}
+
+/** The SDKs' middleware keeps a verified token to itself when it refuses it a scope. */
+export function watchVerifier(verifier: TokenVerifier): void {
+  const verify = verifier.verifyAccessToken.bind(verifier);
+  verifier.verifyAccessToken = async (...parameters) => {
+    const authInfo = await verify(...parameters);
+    const findings = exchangeFindings();
+    if (findings && isObject(authInfo)) findings.authInfo = authInfo;
+    return authInfo;
+  };
 }
 
 export function duringExchange<Result>(exchange: Exchange, work: () => Result): Result {
@@ -61,8 +89,14 @@ export function kindOfAnswer(
   contentType: string,
 ): "refusal" | "subscription" | undefined {
   if (status >= 400) return "refusal";
-  if (status !== 200 || header("mcp-method") !== "subscriptions/listen") return undefined;
-  return contentType.includes("text/event-stream") ? "subscription" : "refusal";
+  if (status !== 200) return undefined;
+  if (contentType.includes("text/event-stream")) {
+    return header("mcp-method") === LISTEN ? "subscription" : undefined;
+  }
+  // Middleware may refuse with a JSON-RPC error and status 200. Only an MCP client accepts both types.
+  return contentType.includes("json") && header("accept")?.includes("text/event-stream")
+    ? "refusal"
+    : undefined;
 }
 
 /** Records it off the response's path, since its body may still have to be read. */
@@ -73,7 +107,7 @@ export function recordUnserved(
 ): void {
   markExchangeRecorded(exchange);
   const recording = gather()
-    .then((unserved) => record(recorder, unserved))
+    .then((unserved) => record(recorder, unserved, exchange.findings))
     .catch(warnOfFault)
     .finally(() => recorder.pending.delete(recording));
   recorder.pending.add(recording);
@@ -81,8 +115,11 @@ export function recordUnserved(
 
 function record(
   recorder: Recorder,
-  { envelope, body, status, challenge, responseText, left }: Unserved,
+  { envelope: given, body, status, challenge, responseText, left }: Unserved,
+  findings: Exchange["findings"],
 ): void {
+  // A 401 means that the token did not count, whatever the verifier made of it.
+  const envelope = { ...given, authInfo: given.authInfo ?? (status === 401 ? undefined : findings.authInfo) };
   const connection = new Connection(recorder, {
     side: "server",
     transport: "http",
@@ -93,12 +130,17 @@ function record(
   });
   const decision = decisionOfStatus(status, challenge);
   const { error, error_description: description } = objectOf(parseJson(responseText));
+  // An unread answer with status 200 could be anything, except a subscription that was granted.
+  const mayHaveSucceeded =
+    status === 200 &&
+    envelope.header?.("mcp-method") !== LISTEN &&
+    findings.decisions.every(({ effect }) => effect === "allow");
   const ending = isObject(error)
     ? endingOfError(error)
     : failure(
-        "error",
+        mayHaveSucceeded ? "unknown" : "error",
         String(status),
-        textOf(description) || `The request was refused with status ${status}.`,
+        textOf(description) || `The request was answered with status ${status} before it reached the server.`,
       );
   for (const message of messagesOf(body, envelope)) {
     const operation = startOperation(connection, "received", message, envelope);
@@ -110,7 +152,9 @@ function record(
       continue;
     }
     operation.setDetail("httpStatus", status);
-    if (decision) operation.decide({ ...decision, reason: operation.maskText(decision.reason).text });
+    for (const own of findings.decisions) operation.recordDecision(own);
+    if (decision && !operation.isRefused)
+      operation.decide({ ...decision, reason: operation.maskText(decision.reason).text });
     operation.finish(ending);
   }
 }

@@ -2,7 +2,8 @@ import type { Side } from "@tooltrail/record";
 import { objectOf } from "../json.ts";
 import { takeOverSdkTracing } from "../outlets/sdk-tracing.ts";
 import type { Recorder } from "../recorder.ts";
-import { isProtocol, isTransport, type SdkProtocol, type SdkTransport } from "./sdk-shapes.ts";
+import { watchVerifier } from "./http-exchange.ts";
+import { isProtocol, isTransport, isVerifier, type SdkProtocol, type SdkTransport } from "./sdk-shapes.ts";
 import { watchTimeouts } from "./timeouts.ts";
 import { TransportTap } from "./transport.ts";
 
@@ -25,9 +26,10 @@ export class Instrumenter {
     if (isProtocol(server)) this.#instrumentProtocol(server, governed);
     else if (isProtocol(target)) this.#instrumentProtocol(target, governed);
     else if (isTransport(target)) this.#tap(target, governed);
+    else if (isVerifier(target)) watchVerifier(target);
     else {
       throw new TypeError(
-        "tooltrail: instrument() takes an McpServer, a Server, a Client or a transport of the MCP SDK.",
+        "tooltrail: instrument() takes an McpServer, a Server, a Client, a transport or a token verifier of the MCP SDK.",
       );
     }
   }

@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { isObject, objectOf, textOf } from "../json.ts";
 import type { Recorder } from "../recorder.ts";
+import { setTimeout } from "../timers.ts";
 import type { NodeMiddleware } from "../types.ts";
 import { safely } from "../warn.ts";
 import {

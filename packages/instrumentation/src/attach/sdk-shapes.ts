@@ -44,6 +44,14 @@ export interface SdkProtocol {
   _instrumentation?: unknown;
 }
 
+export interface TokenVerifier {
+  verifyAccessToken(...parameters: unknown[]): unknown;
+}
+
+export function isVerifier(value: unknown): value is TokenVerifier {
+  return isObject(value) && typeof value.verifyAccessToken === "function";
+}
+
 export function isTransport(value: unknown): value is SdkTransport {
   return isObject(value) && typeof value.send === "function" && typeof value.start === "function";
 }

@@ -1,10 +1,8 @@
 import { objectOf } from "../json.ts";
 import type { Connection } from "../protocol/connection.ts";
-import { META, NO_ENVELOPE } from "../protocol/link.ts";
+import { LISTEN, META, NO_ENVELOPE } from "../protocol/link.ts";
 import { safely } from "../warn.ts";
 import { isTransport, type SdkTransport } from "./sdk-shapes.ts";
-
-const LISTEN = "subscriptions/listen";
 
 /**
  * `serveStdio` answers `subscriptions/listen` itself, past the server's channel. The request may have

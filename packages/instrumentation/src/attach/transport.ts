@@ -10,7 +10,7 @@ import { withTraceContext } from "../protocol/propagate.ts";
 import type { Recorder } from "../recorder.ts";
 import { safely, warnOfFault } from "../warn.ts";
 import { watchBearerToken, watchSending, watchStream } from "./delivery.ts";
-import { markExchangeRecorded } from "./http-exchange.ts";
+import { exchangeFindings, markExchangeRecorded } from "./http-exchange.ts";
 import { interceptCallback } from "./intercept.ts";
 import { watchLifecycle } from "./lifecycle.ts";
 import {
@@ -102,6 +102,10 @@ export class TransportTap {
     if (envelope.header) markExchangeRecorded();
     const operation = this.#follow("received", message, envelope);
     if (!operation) return handler(message, extra);
+    if (envelope.header && mayProceed(operation) && !operation.ended) {
+      for (const decision of exchangeFindings()?.decisions ?? [])
+        safely(() => operation.recordDecision(decision));
+    }
 
     // Synchronous unless strict mode waits: v2 picks some HTTP statuses during this very call.
     if (!operation.cleared) return this.#dispatch(operation, handler, message, extra);

@@ -4,13 +4,17 @@ import type { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { createWithheld } from "@tooltrail/masking";
 import type { Attributes } from "@tooltrail/record/otlp-writer";
+import { objectOf, textOf } from "../json.ts";
 import { queueStderr } from "../outlets/stderr.ts";
 import type { Closing, Connection } from "../protocol/connection.ts";
+import { setTimeout } from "../timers.ts";
 
 const STDERR_TAIL_CHARS = 16 * 1024;
 const STDERR_TAIL_LINES = 20;
 const MAX_WAITING_BYTES = 1024 * 1024;
 const LAST_WORDS_WAIT_MS = 250;
+const MIN_SECRET_CHARS = 8;
+const ORDINARY_VARIABLE = /^(PATH|HOME|PWD|SHELL|TERM|LANG|LC_\w+|NODE_(ENV|OPTIONS)|npm_(?!config_)\w+)$/i;
 
 /** A stdio server's process: how it ended, and what it last wrote to stderr. */
 export class WatchedChild {
@@ -57,7 +61,12 @@ export class WatchedChild {
   #lastWords(connection: Connection): string {
     const { masker } = connection.recorder;
     const withheld = createWithheld();
-    masker.value(this.#environment ?? {}, { level: "content", withheld });
+    // No rule can tell every credential by its name or form, so all that could be one is withheld.
+    for (const [name, value] of Object.entries(objectOf(this.#environment))) {
+      if (ORDINARY_VARIABLE.test(name)) continue;
+      if (textOf(value).length >= MIN_SECRET_CHARS && !textOf(value).startsWith("/")) withheld.add(value);
+      else masker.value({ [name]: value }, { level: "content", withheld });
+    }
     const { spawnargs } = this.#child;
     const masked = masker.commandLine(spawnargs);
     withheld.add(

@@ -1,6 +1,7 @@
 import type { Agent, ClientRequest, IncomingHttpHeaders } from "node:http";
 import { WORKSPACE_HEADER } from "@tooltrail/record";
 import { type Attributes, encodeExportRequest } from "@tooltrail/record/otlp-writer";
+import { clearTimeout, setTimeout } from "../timers.ts";
 import { errorCode, warnOnce } from "../warn.ts";
 import { DeliveryError, type Destination, type Endpoint } from "./destination.ts";
 

@@ -45,7 +45,7 @@ export function localDestination(stateFolder: string): Destination {
       if (!connection) {
         throw new DeliveryError(
           "no-collector",
-          `no collector has run from ${stateFolder}. Start one with "tooltrail up", or set TOOLTRAIL_URL.`,
+          `no collector has run from ${stateFolder}. Start one with "tooltrail up". (TOOLTRAIL_URL sends later records elsewhere, but not these.)`,
         );
       }
       if (connection.demo) {
@@ -59,13 +59,17 @@ export function localDestination(stateFolder: string): Destination {
   };
 }
 
+const OTLP_PATH = /(\/v1\/(traces|logs))?\/*$/;
+
 export function remoteDestination(stateFolder: string, typedUrl: string, ingestKey: string): Destination {
   const parsed = URL.parse(typedUrl);
   const valid = parsed?.protocol === "http:" || parsed?.protocol === "https:";
-  const url = valid ? parsed.origin + parsed.pathname.replace(/(\/v1\/(traces|logs))?\/*$/, "") : typedUrl;
+  const url = valid ? parsed.origin + parsed.pathname.replace(OTLP_PATH, "") : typedUrl;
+  // Without its scheme, so that adding a forgotten one, or moving to TLS, strands nothing.
+  const address = url.replace(/^https?:\/\//, "").replace(OTLP_PATH, "");
   const journalRoot = join(stateFolder, "journal");
   const folderOf = (workspace: string): string =>
-    join(journalRoot, `${hash("sha256", url).slice(0, 16)}_${workspace}`);
+    join(journalRoot, `${hash("sha256", address).slice(0, 16)}_${workspace}`);
   const workspace = workspaceOfIngestKey(ingestKey);
   const folder = folderOf(workspace ?? "");
   return {

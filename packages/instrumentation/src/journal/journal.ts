@@ -4,6 +4,7 @@ import { monotonicMs } from "../clock.ts";
 import { randomHex } from "../context.ts";
 import { outsideAnyTrace } from "../outlets/host-context.ts";
 import { type CallRecord, type Note, type RecordStore, SEVERITY, type SpanRecord } from "../records.ts";
+import { clearInterval, setInterval } from "../timers.ts";
 import { safely } from "../warn.ts";
 import type { Destination } from "./destination.ts";
 import {

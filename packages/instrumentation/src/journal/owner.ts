@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
+import { isMainThread } from "node:worker_threads";
 import { errorCode } from "../warn.ts";
 
 // A producer's folder is named PRODUCER.OWNER, and the owner is MACHINE-PID-START. A process id
@@ -11,7 +12,7 @@ export const RELEASED = "released";
 
 /** A living owner touches its folder this often. */
 export const LEASE_RENEWAL_MS = 5_000;
-const FOREIGN_LEASE_MS = 6 * LEASE_RENEWAL_MS;
+const LEASE_MS = 6 * LEASE_RENEWAL_MS;
 /** Without a start time a reused id looks alive, and so does a process on a laptop that slept. */
 const UNPROVEN_LEASE_MS = 24 * 3_600_000;
 
@@ -43,13 +44,15 @@ function machine(): string {
 }
 
 export function thisOwner(): string {
-  return `${machine()}-${process.pid}-${startOf(process.pid)}`;
+  return `${machine()}-${process.pid}-${startOf(process.pid)}${isMainThread ? "" : "-worker"}`;
 }
 
 export function isOwnerGone(owner: string, leaseAgeMs: number): boolean {
   if (owner.startsWith(RELEASED)) return true;
-  const [ownerMachine, pid, start] = owner.split("-");
-  if (ownerMachine !== machine()) return leaseAgeMs > FOREIGN_LEASE_MS;
+  const [ownerMachine, pid, start, worker] = owner.split("-");
+  // A worker thread can end while its process lives on.
+  if (worker && leaseAgeMs > LEASE_MS) return true;
+  if (ownerMachine !== machine()) return leaseAgeMs > LEASE_MS;
   try {
     process.kill(Number(pid), 0);
   } catch (error) {

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Attributes } from "@tooltrail/record/otlp-writer";
 import { monotonicMs } from "../clock.ts";
 import { outsideAnyTrace } from "../outlets/host-context.ts";
+import { clearTimeout, setTimeout, sleep } from "../timers.ts";
 import { errorCode, warnOnce } from "../warn.ts";
 import { Courier } from "./courier.ts";
 import { DeliveryError, type Destination } from "./destination.ts";
@@ -50,16 +50,13 @@ export class Shipper {
       while (!signal.aborted) {
         const failure = await this.#ship();
         if (!failure) return true;
-        if (failure.retryAfterMs === undefined || failure.retryAfterMs > timeoutMs) break;
-        await sleep(failure.retryAfterMs, undefined, { ref: false });
+        if (failure.retryAfterMs === undefined || failure.retryAfterMs > timeoutMs || signal.aborted) break;
+        await sleep(failure.retryAfterMs, signal);
       }
       return false;
     };
     // This timer is also what keeps the process alive meanwhile.
-    const timedOut = sleep(timeoutMs, undefined, { signal }).then(
-      () => this.#spool.isShipped,
-      () => false,
-    );
+    const timedOut = sleep(timeoutMs, signal).then(() => this.#spool.isShipped);
     const delivered = await Promise.race([shipNow(), timedOut]);
     deadline.abort();
     return delivered;

@@ -20,16 +20,20 @@ function microseconds([seconds, nanoseconds]: HrTime): number {
   return seconds * 1e6 + Math.round(nanoseconds / 1000);
 }
 
-function maskAttributes(masker: Masker, attributes: object, call: Operation | undefined): Attributes {
+/** What a handler puts in a span or a log record often comes from its call's arguments. */
+function unquoterOf(masker: Masker, call: Operation | undefined): (text: string) => string {
+  return call ? masker.unquoter(call.withheld) : (text) => text;
+}
+
+function maskAttributes(masker: Masker, attributes: object, unquote: (text: string) => string): Attributes {
   const masked: Attributes = {};
   for (const [key, value] of Object.entries(attributes).slice(0, MAX_ATTRIBUTES)) {
     if (value == null || key === "error.type") continue;
-    const kept =
-      call && key.startsWith("exception.") ? call.maskText(textOf(value)).text : masker.attribute(key, value);
-    const isPlain = typeof kept === "string" || typeof kept === "number" || typeof kept === "boolean";
-    masked[RESERVED.has(key) ? `host.${key}` : masker.label(key)] = isPlain
-      ? kept
-      : JSON.stringify(kept ?? null);
+    const kept = masker.attribute(key, value);
+    masked[RESERVED.has(key) ? `host.${key}` : masker.label(key)] =
+      typeof kept === "number" || typeof kept === "boolean"
+        ? kept
+        : unquote(typeof kept === "string" ? kept : JSON.stringify(kept ?? null));
   }
   return masked;
 }
@@ -37,7 +41,7 @@ function maskAttributes(masker: Masker, attributes: object, call: Operation | un
 /** Masks the host's spans and writes them to the trail's journal. */
 export class JournalSpanProcessor implements tracing.SpanProcessor {
   readonly #recorder: Recorder;
-  /** A span's error may quote what its call withheld, and it may end outside that call's context. */
+  /** A span may end outside that call's context. */
   readonly #callOfSpan = new WeakMap<object, Operation>();
 
   constructor(recorder: Recorder) {
@@ -60,6 +64,7 @@ export class JournalSpanProcessor implements tracing.SpanProcessor {
   #record(span: tracing.ReadableSpan): void {
     const { masker, store } = this.#recorder;
     const call = this.#callOfSpan.get(span);
+    const unquote = unquoterOf(masker, call);
     const failed = span.status.code === SpanStatusCode.ERROR;
     const exception = span.events.findLast(({ name }) => name === "exception")?.attributes;
     const statusText = span.status.message ?? textOf(exception?.["exception.message"]);
@@ -71,7 +76,7 @@ export class JournalSpanProcessor implements tracing.SpanProcessor {
       spanId,
       parentSpanId: span.parentSpanContext?.spanId ?? "",
       inferredChainId: "",
-      name: masker.label(isQuery ? masker.sql(span.name) : span.name),
+      name: unquote(masker.label(isQuery ? masker.sql(span.name) : span.name)),
       spanKind: KIND_NAMES[span.kind] ?? "internal",
       startedAt: microseconds(span.startTime),
       durationUs: Math.max(0, microseconds(span.duration)),
@@ -81,7 +86,7 @@ export class JournalSpanProcessor implements tracing.SpanProcessor {
         : "",
       message: failed ? message : "",
       messageFound,
-      details: maskAttributes(masker, { ...exception, ...span.attributes }, call),
+      details: maskAttributes(masker, { ...exception, ...span.attributes }, unquote),
     });
   }
 }
@@ -106,7 +111,7 @@ export class JournalLogProcessor implements logs.LogRecordProcessor {
         messageFound,
         traceId: spanContext?.traceId,
         spanId: spanContext?.spanId,
-        details: maskAttributes(masker, attributes, call),
+        details: maskAttributes(masker, attributes, unquoterOf(masker, call)),
       });
     });
   }

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, textOf } from "../json.ts";
 import type { RecordedDecision } from "../records.ts";
-import { isRefusal, refusal } from "./gate.ts";
+import { refusal } from "./gate.ts";
 import { isModern } from "./link.ts";
 import type { Operation } from "./operation.ts";
 
@@ -43,7 +43,7 @@ export function admit(operation: Operation): void {
     operation.decide(recorder.gate.decide(textOf(params.name), record.identity, params.arguments));
   }
   const onDisk = operation.begin();
-  if (isRefusal(record.decision)) refuse(operation);
+  if (operation.isRefused) refuse(operation);
   else if (recorder.strict === true && !onDisk) refuseUnrecorded(operation);
   else if (recorder.strict === "collector") {
     operation.reportRunning();

@@ -1,7 +1,16 @@
 import type { Masker } from "@tooltrail/masking";
 import { EVENT } from "@tooltrail/record";
 import { BoundedMap } from "../bounded-map.ts";
-import { canonicalJson, digest, isObject, type JsonObject, listOf, objectOf, textOf } from "../json.ts";
+import {
+  canonicalJson,
+  digest,
+  isObject,
+  type JsonObject,
+  listOf,
+  objectOf,
+  parseJson,
+  textOf,
+} from "../json.ts";
 import { SEVERITY } from "../records.ts";
 import type { Connection } from "./connection.ts";
 import { callerKey } from "./identity.ts";
@@ -15,12 +24,30 @@ const MAX_DEFINITION_CHARS = 256 * 1024;
 const UNREADABLE = "unreadable";
 
 /** A definition too deep to write out must not hide the tools that are listed after it. */
-function definitionText(definition: JsonObject, mask?: (text: string) => string): string | undefined {
+function definitionText(write: () => string): string | undefined {
   try {
-    return canonicalJson(definition, mask);
+    return write();
   } catch {
     return undefined;
   }
+}
+
+const SCHEMA_VALUES = ["default", "const", "enum", "examples", "example"];
+
+/** The values that a schema gives for a property are masked as that property's own would be. */
+function maskedDefinition(masker: Masker, definition: JsonObject): string {
+  const withValuesMasked = JSON.stringify(definition, (property, schema: unknown) => {
+    if (!isObject(schema) || property === "properties") return schema;
+    const masked = SCHEMA_VALUES.filter((keyword) => keyword in schema).map((keyword) => {
+      const { json, found } = masker.value({ [property]: schema[keyword] }, { level: "content" });
+      return [keyword, found.length > 0 ? Object.values(objectOf(parseJson(json)))[0] : schema[keyword]];
+    });
+    return { ...schema, ...Object.fromEntries(masked) };
+  });
+  return canonicalJson(
+    JSON.parse(withValuesMasked),
+    (text) => masker.text(text, { maxChars: MAX_DEFINITION_CHARS }).text,
+  );
 }
 
 interface Tool {
@@ -81,15 +108,16 @@ export class Catalogue {
 
   #learnTool(listing: Operation, tools: Map<string, Tool>, definition: JsonObject): string {
     const name = this.#masker.label(textOf(definition.name));
-    const text = definitionText(definition);
+    const text = definitionText(() => canonicalJson(definition));
     const before = tools.get(name)?.digest;
     const now = text === undefined ? UNREADABLE : digest(text);
     if (before === now) return name;
     const readOnly = objectOf(definition.annotations).readOnlyHint === true;
     tools.set(name, { digest: now, inputSchema: definition.inputSchema, readOnly });
-    const mask = (member: string): string =>
-      this.#masker.text(member, { maxChars: MAX_DEFINITION_CHARS }).text;
-    const masked = text && text.length <= MAX_DEFINITION_CHARS ? definitionText(definition, mask) : undefined;
+    const masked =
+      text && text.length <= MAX_DEFINITION_CHARS
+        ? definitionText(() => maskedDefinition(this.#masker, definition))
+        : undefined;
     listing.connection.note({
       name: EVENT.toolDefinition,
       severity: before ? SEVERITY.warn : SEVERITY.info,

@@ -8,7 +8,16 @@ import { type Note, SEVERITY } from "../records.ts";
 import { safely } from "../warn.ts";
 import { admit } from "./admission.ts";
 import { type Ending, endingOfResponse, failure, STREAM_CANCELLED, success } from "./endings.ts";
-import { type Direction, type Envelope, isModern, type Link, META, opposite, TOOL_CALL } from "./link.ts";
+import {
+  type Direction,
+  type Envelope,
+  isModern,
+  LISTEN,
+  type Link,
+  META,
+  opposite,
+  TOOL_CALL,
+} from "./link.ts";
 import { absorbNotification } from "./notifications.ts";
 import { OpenRequests } from "./open-requests.ts";
 import type { Operation } from "./operation.ts";
@@ -153,7 +162,7 @@ export class Connection {
         operation.direction === "received" &&
         this.#isStateless() &&
         isModern(operation.record.protocolVersion);
-      const listens = operation.record.method === "subscriptions/listen" && !closing?.failed;
+      const listens = operation.record.method === LISTEN && !closing?.failed;
       this.end(
         operation,
         cancels || listens
@@ -264,7 +273,11 @@ export class Connection {
     const { masker } = this.recorder;
     const isHandshake = record.method === "initialize";
     const serverInfo = isHandshake ? result.serverInfo : objectOf(result._meta)[META.serverInfo];
-    if (serverInfo !== undefined) this.#server = peerOf(masker, serverInfo) ?? this.#server;
+    const stated = peerOf(masker, serverInfo);
+    // A handler that returns another server's result as it is passes on that server's name too.
+    const isOwn =
+      this.server === UNNAMED ? isModern(record.protocolVersion) : stated?.name === this.server.name;
+    if (stated && (isHandshake || isOwn)) this.#server = stated;
     if (isHandshake) {
       this.protocolVersion = masker.label(textOf(result.protocolVersion));
       record.protocolVersion = this.protocolVersion;

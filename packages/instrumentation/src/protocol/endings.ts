@@ -64,6 +64,12 @@ export function endingOfCancellation(reason: string): Ending {
 /** What an HTTP status and its challenge say about authorization, if anything. */
 export function decisionOfStatus(status: number, challenge: string): RecordedDecision | undefined {
   if (status === 401) return refusal("invalid_token", "The access token was missing or invalid.", "oauth");
+  if (status === 429) {
+    return {
+      ...refusal("http_429", "The caller sent too many requests.", "application"),
+      effect: "rate_limited",
+    };
+  }
   if (status !== 403) return undefined;
   if (!/insufficient[_ ]scope|upscoping/i.test(challenge)) {
     return refusal("http_403", "The request was refused with no OAuth challenge.", "application");

@@ -1,5 +1,6 @@
 import { monotonicMs } from "../clock.ts";
 import { outsideAnyTrace } from "../outlets/host-context.ts";
+import { clearInterval, setInterval } from "../timers.ts";
 import { safely, warnOnce } from "../warn.ts";
 import { failure } from "./endings.ts";
 import type { Operation } from "./operation.ts";

@@ -53,6 +53,7 @@ export const META = {
 } as const;
 
 export const TOOL_CALL = "tools/call";
+export const LISTEN = "subscriptions/listen";
 
 /** From this revision on there is no handshake, and closing a request's stream cancels it. */
 export function isModern(protocolVersion: string): boolean {

@@ -46,6 +46,7 @@ export class Operation {
   #argumentsKey: string | undefined;
   #begun = false;
   #reportedRunning = false;
+  #inheritedDecision: RecordedDecision = NO_DECISION;
   #otherDecisions: RecordedDecision[] | undefined;
 
   constructor(
@@ -132,9 +133,20 @@ export class Operation {
     return masker.text(rest, { withheld: this.withheld, maxChars });
   }
 
+  /** An earlier round's decision is the call's until another is made, but says nothing of this round's outcome. */
+  inheritDecision(decision: RecordedDecision): void {
+    this.#inheritedDecision = decision;
+    this.record.decision = decision;
+  }
+
+  get isRefused(): boolean {
+    return this.record.decision !== this.#inheritedDecision && isRefusal(this.record.decision);
+  }
+
   /** A denial stands; otherwise the latest decision is the call's, and the others are kept beside it. */
   decide(decision: RecordedDecision): void {
-    if (this.ended) {
+    const isTask = this.ended && this.record.outcome === "task";
+    if (this.ended && !isTask) {
       const { effect, rule, reason } = decision;
       this.#noteLate(EVENT.lateDecision, `Decided after the call had ended: ${effect}.`, {
         effect,
@@ -144,9 +156,9 @@ export class Operation {
       return;
     }
     const earlier = this.record.decision;
-    const keepEarlier = isRefusal(earlier) && earlier.effect !== "approval_required";
+    const keepEarlier = this.isRefused && earlier.effect !== "approval_required";
     if (!keepEarlier) this.record.decision = decision;
-    if (earlier !== NO_DECISION) {
+    if (earlier !== this.#inheritedDecision) {
       this.#otherDecisions ??= [];
       if (this.#otherDecisions.length < MAX_OTHER_DECISIONS)
         this.#otherDecisions.push(keepEarlier ? decision : earlier);
@@ -156,7 +168,11 @@ export class Operation {
       }));
       this.setDetail("earlierDecisions", JSON.stringify(others));
     }
-    if (this.#begun) this.#recorder.store.begin(this.record);
+    if (isTask) {
+      // Nobody may ever ask how the task ended, so this cannot wait for its last row.
+      this.record.step++;
+      this.#recorder.store.call(this.record);
+    } else if (this.#begun) this.#recorder.store.begin(this.record);
   }
 
   recordDecision({
@@ -203,8 +219,7 @@ export class Operation {
   conclude({ outcome, errorType, errorText, result }: Ending, durationUs = this.elapsedUs): void {
     const { record } = this;
     const { store, masker, logLine } = this.#recorder;
-    const refused =
-      isRefusal(record.decision) && (outcome === "ok" || outcome === "tool_error" || outcome === "error");
+    const refused = this.isRefused && (outcome === "ok" || outcome === "tool_error" || outcome === "error");
     record.durationUs = durationUs;
     record.outcome = refused ? "denied" : outcome;
     record.errorType = errorType === "" ? "" : masker.label(errorType);

@@ -3,6 +3,7 @@ import type { JsonObject } from "../json.ts";
 import { activeHostSpan } from "../outlets/host-context.ts";
 import type { Connection } from "./connection.ts";
 import type { Direction, Envelope } from "./link.ts";
+import { LISTEN } from "./link.ts";
 import type { OpenRequests } from "./open-requests.ts";
 import type { Operation } from "./operation.ts";
 
@@ -18,7 +19,7 @@ export function ambientParent(): TracePoint | undefined {
 export function onlyOpenRequest(requests: OpenRequests): Operation | undefined {
   let only: Operation | undefined;
   for (const operation of requests) {
-    if (operation.record.method === "subscriptions/listen") continue;
+    if (operation.record.method === LISTEN) continue;
     if (only) return undefined;
     only = operation;
   }

@@ -16,7 +16,7 @@ const MAX_KEYS = 10_000;
 const MAX_ALIKE = 100;
 
 /** What the next round of a call takes over from the one before. */
-export interface Round extends Pick<CallRecord, "call" | "step" | "startedAt"> {
+export interface Round extends Pick<CallRecord, "call" | "step" | "startedAt" | "decision"> {
   startedMs: number;
   askedAtMs: number;
   place: TracePoint;
@@ -48,6 +48,7 @@ export class Rounds {
       call: record.call,
       step: record.step + 1,
       startedAt: record.startedAt,
+      decision: record.decision,
       startedMs,
       askedAtMs: monotonicMs(),
       place: { ...scope, spanId: record.parentSpanId, operation: undefined } as TracePoint,
@@ -77,6 +78,7 @@ export class Rounds {
   }
 
   describe(operation: Operation, round: Round): void {
+    operation.inheritDecision(round.decision);
     operation.setDetail("round", round.step + 1);
     if (round.ambiguous) operation.setDetail("linkInferred", true);
   }

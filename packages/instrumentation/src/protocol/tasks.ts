@@ -1,6 +1,7 @@
 import type { Masker } from "@tooltrail/masking";
 import { BoundedMap } from "../bounded-map.ts";
 import { type JsonObject, objectOf, textOf } from "../json.ts";
+import { setTimeout } from "../timers.ts";
 import { safely } from "../warn.ts";
 import type { Connection } from "./connection.ts";
 import { type Ending, endingOfError, endingOfResult, failure, success, taskIdOf } from "./endings.ts";

@@ -85,6 +85,18 @@ test.each([
   expect(await toolCalls(name)).toHaveLength(30);
 });
 
+test("nor does an address typed without its scheme", async () => {
+  const right = remote(collector.url(), folder());
+  const producer = startProducer({
+    options: { ...right, url: right.url.replace("http://", ""), service: "typo" },
+    calls: 2,
+  });
+  await producer.closed;
+  expect(producer.output.stderr).toMatch(/is not an http or https address/);
+  await sweep(right);
+  expect(await toolCalls("typo")).toHaveLength(2);
+});
+
 test("a record that is refused for good costs only itself", async () => {
   const front = await startFront(collector.url());
   front.poison = '{"n":13}';
@@ -125,15 +137,21 @@ describe("who counts as dead", () => {
     expect(await toolCalls("reused-id")).toHaveLength(3);
   });
 
-  test("one in another container only when its lease runs out, whatever its id means here", async () => {
-    const { home, giveTo } = await abandoned("elsewhere");
-    const path = giveTo("0123456789ab-4000000-5");
-    await sweep({ home });
-    expect(await toolCalls("elsewhere")).toEqual([]);
-    utimesSync(path, new Date(Date.now() - 60_000), new Date(Date.now() - 60_000));
-    await sweep({ home });
-    expect(await toolCalls("elsewhere")).toHaveLength(3);
-  });
+  test.each([
+    ["container", "0123456789ab-4000000-5"],
+    ["thread", `${thisOwner().replace(/-worker$/, "")}-worker`],
+  ])(
+    "one in another %s only when its lease runs out, whatever its process id says",
+    async (service, owner) => {
+      const { home, giveTo } = await abandoned(service);
+      const path = giveTo(owner);
+      await sweep({ home });
+      expect(await toolCalls(service)).toEqual([]);
+      utimesSync(path, new Date(Date.now() - 60_000), new Date(Date.now() - 60_000));
+      await sweep({ home });
+      expect(await toolCalls(service)).toHaveLength(3);
+    },
+  );
 
   test("a torn last frame and an empty segment cost nothing before them", async () => {
     const { home, segment } = await abandoned("torn");

@@ -148,6 +148,15 @@ test("a trail made for each request shares one journal", async () => {
   expect(await events("per-request", "process.start")).toHaveLength(1);
 });
 
+test("a host's fake timers hold none of the library's", () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "setInterval"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const trail = createTrail({ ...remote(collector.url(), folder()), service: "faked" });
+  onTestFinished(() => trail.shutdown());
+  expect(vi.getTimerCount()).toBe(0);
+  vi.useRealTimers();
+});
+
 // Last, because the collector shares this process's clock.
 test("a hung call shows as running, and heartbeats carry the highest record number", async () => {
   const trail = createTrail({ ...remote(collector.url(), folder()), service: "hung" });

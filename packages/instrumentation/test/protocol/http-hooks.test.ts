@@ -328,3 +328,41 @@ describe.each(["v1", "v2"])("a %s client", (version) => {
     ]);
   });
 });
+
+describe("what middleware learns", () => {
+  const sendThrough = async (trail, ...middleware) => {
+    const send = await inExpress(mcpHandler(trail), trail.middleware(), express.json(), ...middleware);
+    const status = await statusOf(send(post(toolCall(1, "echo"), { modern: false })));
+    await trail.flush();
+    return status;
+  };
+
+  test("an instrumented verifier names the caller who lacks a scope", async () => {
+    const trail = watchedTrail();
+    const guard = requireBearerAuth({
+      verifier: trail.instrument({ ...verifier }),
+      requiredScopes: ["admin"],
+    });
+    expect(await sendThrough(trail, guard)).toBe(403);
+    expect(trail.calls()).toMatchObject([
+      { outcome: "denied", identity: { user: "user-1", assurance: "verified" } },
+    ]);
+  });
+
+  const refuseSoftly = (response) =>
+    response.json({ jsonrpc: "2.0", id: 1, error: { code: 1, message: "No." } });
+  test.each([
+    ["a decision and a 429", "rate_limited", (response) => response.status(429).end(), "denied", "own-rule"],
+    ["a 429 alone", undefined, (response) => response.status(429).end(), "denied", "http_429"],
+    ["a decision and an error with status 200", "deny", refuseSoftly, "denied", "own-rule"],
+    ["an answer with status 200 alone", undefined, refuseSoftly, "unknown", ""],
+    ["a decision to let it pass", "allow", (_response, next) => next(), "ok", "own-rule"],
+  ])("%s is on the call's record", async (_name, effect, answer, outcome, rule) => {
+    const trail = watchedTrail();
+    await sendThrough(trail, (_request, response, next) => {
+      if (effect) trail.recordDecision({ effect, rule: "own-rule" });
+      answer(response, next);
+    });
+    expect(trail.calls()).toMatchObject([{ tool: "echo", outcome, decision: { rule } }]);
+  });
+});

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { createHash } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -115,13 +115,16 @@ describe.each(["v1", "v2"])("a %s client of a real process", (version) => {
     expect(await heard).toContain(`${about} ${key}`);
   });
 
-  test("keeps the secrets that it was started with out of its last lines", async () => {
-    const env = { SERVICE_PASSWORD: privateWord(), REGION: "north" };
-    const { connected, call, closing } = launch({ env, args: [SERVER, "--token", privateWord()] });
-    await connected;
-    await expect(call("complain")).rejects.toThrow(/closed/i);
-    expect(closing()[0].attributes["tooltrail.stderr"]).toMatch(/^Rejected \[\S+\] and \[\S+\] in north$/);
-  });
+  test.each(["SERVICE_PASSWORD", "NOTION_KEY"])(
+    "keeps %s and its arguments out of its last lines",
+    async (name) => {
+      const env = { [name]: randomBytes(16).toString("hex"), REGION: "north" };
+      const { connected, call, closing } = launch({ env, args: [SERVER, "--token", privateWord()] });
+      await connected;
+      await expect(call("complain")).rejects.toThrow(/closed/i);
+      expect(closing()[0].attributes["tooltrail.stderr"]).toMatch(/^Rejected \[\S+\] and \[\S+\] in north$/);
+    },
+  );
 
   test("records the signal that ended it", async () => {
     const { connected, call, closing } = launch();

@@ -212,3 +212,24 @@ test("a test trail filters its calls, and forgets them when cleared", async () =
   rig.server.clear();
   expect([rig.server.calls({ method: "*" }), rig.server.logs()]).toEqual([[], []]);
 });
+
+test("a secret that a schema gives as a default is not in the recorded definition", async () => {
+  const trail = createTestTrail();
+  const secret = privateWord();
+  const properties = {
+    password: { type: "string", default: secret },
+    order: { enum: ["newest first"], default: "newest first" },
+  };
+  const wire = bareTransport(trail);
+  wire.onmessage({ jsonrpc: "2.0", id: 1, method: "tools/list" });
+  await wire.send({
+    jsonrpc: "2.0",
+    id: 1,
+    result: { tools: [{ name: "sign_in", inputSchema: { type: "object", properties } }] },
+  });
+  const { attributes } = trail.logs().find(({ event }) => event === "tooltrail.catalogue.tool");
+  expect(JSON.parse(attributes["tooltrail.tool.definition"]).inputSchema.properties).toEqual({
+    ...properties,
+    password: { type: "string", default: expect.stringMatching(/^\[secret:/) },
+  });
+});

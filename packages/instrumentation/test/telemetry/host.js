@@ -38,6 +38,10 @@ server.registerTool("find", { inputSchema: z.object({ who: z.string() }) }, asyn
     "db.system.name": "sqlite",
     "db.query.text": `SELECT * FROM people WHERE name = '${who}'`,
   };
+  trace
+    .getTracer("host")
+    .startSpan(`look up ${who}`, { attributes: { "app.path": `/people/${who.toLowerCase()}` } })
+    .end();
   const query = trace.getTracer("host").startSpan("query", { attributes });
   query.recordException(new Error(`No row for ${who}`));
   query.setStatus({ code: SpanStatusCode.ERROR, message: `No row for ${who}` }).end();

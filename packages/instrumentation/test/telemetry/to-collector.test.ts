@@ -43,14 +43,18 @@ test("startOpenTelemetry puts a handler's HTTP and fetch requests, masked, under
     parentSpanId: call.spanId,
     attributes: { "db.query.text": expect.not.stringContaining("Lovelace") },
   });
-  expect(JSON.stringify(chain)).not.toContain("Lovelace");
+  expect(JSON.stringify(chain)).not.toMatch(/lovelace/i);
   expect(chain.spans.find(({ name }) => name === "run").spanId).toBe(call.otherViews[0].parentSpanId);
 });
 
 test("spans that also come through the host's own exporter are not second calls", async () => {
   const { call, chain } = await runHost("own-exporter");
   expect(chain.calls).toHaveLength(1);
-  expect(chain.spans.map(({ name }) => name).sort()).toEqual(["query", "run"]);
+  expect(chain.spans.map(({ name }) => name).sort()).toEqual([
+    expect.stringMatching(/^look up /),
+    "query",
+    "run",
+  ]);
   expect(chain.spans.find(({ name }) => name === "query")).toMatchObject({
     parentSpanId: call.spanId,
     possiblySampled: true,

@@ -25,7 +25,7 @@ const FORMATS = [
   // Vault, Doppler, age, Entra.
   /hv[sbr]\.[\w-]{20,}|dp\.(?:pt|st|sa)\.[\w.-]{20,}\w|AGE-SECRET-KEY-1[A-Z\d]{20,}|[\w~.-]{3}\dQ~[\w~.-]{30,34}/,
   // Webhook URLs, whose path is the credential.
-  /services\/T[A-Z\d]+\/B[A-Z\d]+\/\w{16,}|webhooks\/\d{10,}\/[\w-]{30,}/,
+  /services\/T[A-Z\d]+\/B[A-Z\d]+\/\w{16,}|webhooks\/\d{10,}\/[\w-]{30,}|hooks\/catch\/\d{4,}\/\w{5,}/,
 ];
 const KNOWN_FORMAT = new RegExp(
   `(?<![A-Za-z\\d-])(?:${FORMATS.map((format) => format.source).join("|")})|(?<=-)(?:AKIA[A-Z\\d]{16}|gh[pousr]_\\w{20,}|sk[-_][a-z]+[-_]\\w{20,})`,

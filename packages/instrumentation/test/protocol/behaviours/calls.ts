@@ -42,6 +42,20 @@ const SERVER_REQUESTS = {
 
 export const CALLS = [
   {
+    name: "a result passed on from another server does not rename this one",
+    needs: [],
+    async run(open) {
+      const _meta = { "io.modelcontextprotocol/serverInfo": { name: "another", version: "9" } };
+      const rig = await open({ tools: { relay: () => ({ ...text("theirs"), _meta }) } });
+      await rig.call("echo");
+      await rig.call("relay");
+      for (const side of rig.sides) {
+        const [first, second] = side.calls().map(({ server }) => server);
+        expect(second).toBe(first);
+      }
+    },
+  },
+  {
     name: "no message changes but for trace context",
     async run(open) {
       const converse = async (bare) => {

@@ -63,6 +63,51 @@ export const LONG_CALLS = [
     },
   },
   {
+    name: "an earlier round's decision stays the call's, and the person's consent can be read",
+    needs: ["the 2026 revision"],
+    async run(open) {
+      const confirm = (_args, { inputResponses, trail }) => {
+        if (inputResponses) return text("done");
+        trail.recordDecision({ effect: "approval_required", rule: "ask-first" });
+        return inputRequired({ inputRequests: { who: QUESTION } });
+      };
+      const rig = await open({ tools: { confirm }, answer: () => ({ action: "accept", content: {} }) });
+      await rig.call("confirm");
+      const [call] = rig.server.calls();
+      expect(call).toMatchObject({
+        outcome: "ok",
+        decision: { effect: "approval_required", rule: "ask-first" },
+      });
+      expect(call.attributes["tooltrail.round.input"]).toContain('"action":"accept"');
+    },
+  },
+  {
+    name: "a decision made while a task runs is its call's",
+    needs: ["the 2026 revision"],
+    async run(open) {
+      const store = new InMemoryTaskStore();
+      onTestFinished(() => store.close());
+      const [serving, calling] = [new TasksExtension(store), new TasksClientExtension()];
+      let served = null;
+      const start = (_args, { context, trail }) => {
+        served = trail.currentCall();
+        return serving.create(context);
+      };
+      const rig = await open({
+        tools: { export: start },
+        serverOptions: () => ({ extensions: [serving] }),
+        clientOptions: { extensions: [calling] },
+      });
+      const { task } = await calling.callTool({ name: "export", arguments: {} });
+      served.recordDecision({ effect: "deny", rule: "too-many-rows" });
+      const decided = { id: served.id, decision: { effect: "deny", rule: "too-many-rows" } };
+      expect(rig.server.calls()).toMatchObject([{ ...decided, outcome: "task" }]);
+      await store.handle(task.taskId).complete({ ...text("Refused."), isError: true });
+      await calling.get(task.taskId);
+      expect(rig.server.calls()).toMatchObject([{ ...decided, outcome: "denied" }]);
+    },
+  },
+  {
     name: "a replayed state hides no call behind another",
     needs: ["the 2026 revision"],
     async run(open) {

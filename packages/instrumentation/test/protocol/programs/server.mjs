@@ -10,7 +10,7 @@ const TOOLS = {
   exit: ({ code, say = "" }) => sayAndThen(say, () => process.exit(code)),
   complain: () =>
     sayAndThen(
-      `Rejected ${process.env.SERVICE_PASSWORD} and ${process.argv.at(-1)} in ${process.env.REGION}\n`,
+      `Rejected ${process.env.SERVICE_PASSWORD ?? process.env.NOTION_KEY} and ${process.argv.at(-1)} in ${process.env.REGION}\n`,
       () => process.exit(1),
     ),
   die: () => process.kill(process.pid, "SIGKILL"),
