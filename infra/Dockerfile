@@ -6,10 +6,9 @@ ARG NODE_IMAGE=node:22.23.2-bookworm-slim
 FROM ${NODE_IMAGE} AS build
 WORKDIR /src
 COPY . .
-# Both installs follow the lockfile. `npm ci` refuses one that lacks other platforms' optional builds.
 RUN npm run build \
  && rm -rf node_modules \
- && npm install --omit=dev --workspaces=false --ignore-scripts --no-save --no-audit --no-fund \
+ && npm ci --omit=dev --workspaces=false --ignore-scripts --no-audit --no-fund \
  && mkdir /product \
  && cp -R --parents LICENSE package.json node_modules apps/cli/dist apps/dashboard/out \
       examples/demo/dist examples/demo/policies examples/demo/runbooks /product

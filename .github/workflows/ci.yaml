@@ -55,7 +55,7 @@ jobs:
         with: { persist-credentials: false }
       - uses: actions/setup-node@v6.4.0
         with: { node-version: "${{ env.NODE_VERSION }}" }
-      - run: npm install --ignore-scripts --no-save --no-audit
+      - run: npm ci --ignore-scripts --no-audit
       - run: npm audit --omit=dev --audit-level=high
       - run: npm audit signatures
       - run: npm sbom --omit=dev --sbom-format cyclonedx > sbom.cdx.json
