@@ -163,6 +163,7 @@ describe("a call seen from several sides", () => {
     [{ outcome: "ok" }, { outcome: "denied" }, ["outcome"]],
     [{ outcome: "tool_error" }, { outcome: "denied" }, []],
     [{ outcome: "ok" }, { outcome: "running" }, []],
+    [{ outcome: "ok" }, { outcome: "input_required" }, ["outcome"]],
     [found, found, []],
     [found, { ...found, argumentsFound: ["email:b"] }, ["arguments"]],
     [found, { ...found, argumentsFound: ["email:b"], maskKeyId: "k2" }, []],

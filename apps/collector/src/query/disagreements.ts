@@ -22,6 +22,8 @@ export function disagreementsOf(hop: Hop): Call["disagreements"] {
 }
 
 function outcomesDiffer(sender: Row, receiver: Row): boolean {
+  // The call's later rounds, or its task's end, went to another process of the receiver.
+  if (isFinal(sender) && (receiver.outcome === "input_required" || receiver.outcome === "task")) return true;
   // An observer that has not finished, or whose last word is still on its way, contradicts nobody.
   if (!isFinal(sender) || !isFinal(receiver)) return false;
   const refusalArrived =

@@ -52,16 +52,61 @@ export function liveProducers(scope: Scope): Sql {
     WHERE ${inScope(scope)} AND sealedAt >= ${since} AND receivedAt >= ${since} AND NOT recovered AND producer != ''`;
 }
 
-/** A field as the API shows it. */
-export function shownValue(scope: Scope, name: FilterField): Sql {
-  if (name !== "outcome") return fieldValue(name);
-  return sql`if(outcome = 'running' AND producer NOT IN (${liveProducers(scope)}), 'unknown', toString(outcome))`;
+/** How far apart two observers' clocks may be for one's word to overrule the other's. */
+const MAX_SKEW_US = 3600 * 1e6;
+
+/** Whether a sender's row has a receiver that says so. */
+function receiverSays(scope: Scope, { from, to }: TimeRange, said: Sql): Sql {
+  const near = { from: from && Math.max(0, from - MAX_SKEW_US), to: to && to + MAX_SKEW_US };
+  return sql`(spanKind = 'client' OR side = 'proxy') AND sipHash64(traceId, spanId, method, tool) IN (
+    SELECT sipHash64(traceId, parentSpanId, method, tool) FROM ${TABLE}
+    WHERE ${callsIn(scope, near)} AND (spanKind = 'server' OR side = 'proxy') AND ${said})`;
+}
+
+/**
+ * The values that depend on other rows, each with what it reads as when a condition holds. A sender
+ * cannot see its receiver's check, and gets a refusal as an error, so there its word counts for nothing.
+ */
+function derivations(
+  scope: Scope,
+  range: TimeRange,
+  name: FilterField,
+): { stored: string[]; shown: string; when: Sql }[] {
+  if (name === "effect") {
+    return [
+      { stored: ["none"], shown: "", when: receiverSays(scope, range, sql`effect NOT IN ('', 'none')`) },
+    ];
+  }
+  if (name !== "outcome") return [];
+  return [
+    { stored: ["tool_error", "error"], shown: "", when: receiverSays(scope, range, sql`outcome = 'denied'`) },
+    { stored: ["running"], shown: "unknown", when: sql`producer NOT IN (${liveProducers(scope)})` },
+  ];
+}
+
+/** A field as it is filtered on and counted. With `wanted`, exact only for those values, and cheaper. */
+export function shownValue(
+  scope: Scope,
+  range: TimeRange,
+  name: FilterField,
+  wanted?: readonly string[],
+): Sql {
+  return derivations(scope, range, name)
+    .filter(
+      ({ stored, shown }) => !wanted || [...stored, shown].some((value) => value && wanted.includes(value)),
+    )
+    .reduce(
+      (otherwise, { stored, shown, when }) =>
+        sql`if(${oneOf(column(name), stored)} AND ${when}, ${shown}, toString(${otherwise}))`,
+      wanted ? column(name) : fieldValue(name),
+    );
 }
 
 /** Whether one row satisfies all of the filter but its time range. */
-export function matching(scope: Scope, { fields, chain, search }: CallFilter): Sql {
+export function matching(scope: Scope, filter: CallFilter): Sql {
+  const { fields, chain, search } = filter;
   return allOf(
-    ...FILTER_FIELDS.map((name) => fields[name] !== undefined && fieldIs(scope, name, fields[name])),
+    ...FILTER_FIELDS.map((name) => fields[name] !== undefined && fieldIs(scope, filter, name, fields[name])),
     chain !== undefined && inChain(scope, chain),
     search !== undefined && found(search.text, search.tokens),
   );
@@ -76,10 +121,8 @@ function inChain(scope: Scope, { traceIds, inferredChainId }: ChainExtent): Sql 
   );
 }
 
-function fieldIs(scope: Scope, name: FilterField, values: readonly string[]): Sql {
-  if (name === "traceId") return idIn(name, values);
-  const derived = name === "outcome" && (values.includes("running") || values.includes("unknown"));
-  return oneOf(derived ? shownValue(scope, name) : column(name), values);
+function fieldIs(scope: Scope, range: TimeRange, name: FilterField, values: readonly string[]): Sql {
+  return name === "traceId" ? idIn(name, values) : oneOf(shownValue(scope, range, name, values), values);
 }
 
 function found(text: string, tokens: readonly string[]): Sql {

@@ -93,7 +93,9 @@ export async function readCallRows(
   filter?: CallFilter,
 ): Promise<{ row: Row; matches: boolean }[]> {
   if (keys.length === 0) return [];
-  const matches = filter ? allOf(startedIn(filter), matching(scope, filter)) : sql`1`;
+  const starts = keys.map(({ startedAt }) => startedAt).sort((a, b) => a - b);
+  const range = { from: starts[0], to: starts.at(-1) };
+  const matches = filter ? allOf(startedIn(filter), matching(scope, { ...filter, ...range })) : sql`1`;
   const found = await scope.engine.read(sql`
     SELECT ${selection.list}, ${matches} FROM ${TABLE} PREWHERE ${inScope(scope)} AND ${ofCalls(keys)}`);
   return found.map((cells) => ({ row: selection.toRow(cells), matches: Boolean(cells.at(-1)) }));

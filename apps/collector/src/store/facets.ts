@@ -25,7 +25,7 @@ export async function countFacets(
     sql`SELECT count() FROM (SELECT 1 ${views} LIMIT ${MAX_PAIRED_VIEWS + 1})`,
   );
   const estimated = viewCount > MAX_PAIRED_VIEWS;
-  const values = commaList(fields.map((name) => sql`toString(${shownValue(scope, name)})`));
+  const values = commaList(fields.map((name) => sql`toString(${shownValue(scope, filter, name)})`));
   const lastWords = sql`${views} AND ${lastWordsOnly(scope, filter)}`;
   const role = sql`multiIf(side = 'proxy', 1, spanKind = 'client', 0, 2) AS role`;
   const counted = sql`
