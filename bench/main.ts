@@ -3,20 +3,23 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { benchCallCost, benchFootprint } from "./call-cost/index.ts";
 import { benchCollector } from "./collector/index.ts";
+import { benchMasking } from "./masking/index.ts";
 import type { BenchSettings } from "./support/run.ts";
 
 const PARTS: Record<string, (settings: BenchSettings) => Promise<void>> = {
   calls: benchCallCost,
   footprint: benchFootprint,
+  masking: benchMasking,
   collector: benchCollector,
 };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { seed: { type: "string" }, repeats: { type: "string", default: "3" } },
+  options: { data: { type: "string" }, seed: { type: "string" }, repeats: { type: "string", default: "3" } },
 });
 const settings = {
   root: process.cwd(),
+  dataFolder: values.data,
   seed: Number(values.seed ?? randomInt(2 ** 32)),
   repeats: Number(values.repeats),
 };
@@ -26,7 +29,7 @@ if (
   !(settings.repeats >= 1)
 ) {
   console.error(
-    `Usage: npm run bench -- [${Object.keys(PARTS).join("|")}]... [--seed INTEGER] [--repeats COUNT]`,
+    `Usage: npm run bench -- [${Object.keys(PARTS).join("|")}]... [--seed INTEGER] [--repeats COUNT] [--data FOLDER]`,
   );
   process.exit(2);
 }

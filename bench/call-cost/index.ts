@@ -30,11 +30,7 @@ async function buildWorker(root: string): Promise<string> {
     await run("npm install --no-package-lock --no-workspaces --ignore-scripts", { cwd: peers, shell: true });
   }
   const { dependencies, devDependencies } = readManifest(root);
-  const external = [
-    ...Object.keys({ ...dependencies, ...devDependencies }),
-    "@tooltrail/instrumentation",
-    "@opentelemetry/sdk-node",
-  ];
+  const external = [...Object.keys({ ...dependencies, ...devDependencies }), "@tooltrail/instrumentation"];
   const outDir = join(peers, ".cache");
   await bundle({ input: { worker: join(root, "bench/call-cost/worker.ts") }, outDir, external });
   return join(outDir, "worker.js");

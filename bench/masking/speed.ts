@@ -100,7 +100,7 @@ export function callCosts(masker: Masker, random: Random): Record<string, string
 }
 
 /** Units that send pattern matchers backtracking when repeated. */
-export const REPEATED = [
+const REPEATED = [
   "a",
   "1",
   "a@",

@@ -9,6 +9,8 @@ export const run = promisify(execFile);
 export interface BenchSettings {
   /** The repository. */
   root: string;
+  /** Holds public data to score against. */
+  dataFolder: string | undefined;
   seed: number;
   /** Processes or passes behind each median. */
   repeats: number;
