@@ -56,7 +56,7 @@ export async function start(options: CollectorOptions): Promise<Collector> {
     const app = createApp(host, logger, { ready, publicUrl });
     app.register(metrics.routes((authorization) => access.refuseScraper(authorization)));
     const ingest = plan.ingest && sink && serveIngest(runtime, app, access, plan.ingest, sink);
-    if (plan.api && store) serveApi(runtime, app, access, plan.api, store);
+    if (plan.api && store) serveApi(runtime, app, access, plan.api, store, sink);
     runtime.onClose(() => drain(app));
     // Before the connections close, so that what was accepted is answered however long it takes.
     if (ingest) runtime.onClose(() => ingest.close());

@@ -1,38 +1,37 @@
 import cookie from "@fastify/cookie";
-import type { Session } from "@tooltrail/record/api";
 import type { FastifyPluginAsync, FastifyRequest } from "fastify";
-import type { Access } from "../access/access.ts";
 import { LIVENESS, READINESS } from "../server/health.ts";
 import { withOpenApi } from "./openapi.ts";
-import { Problem } from "./problem.ts";
-import { sessionRoutes } from "./session-routes.ts";
-import { type Trail, trailRoutes } from "./trail-routes.ts";
+import type { Caller, Description, Route } from "./route.ts";
 
 const MAX_BODY_BYTES = 4096;
 
-export function createApi(access: Access, trail: Trail, session: Session): FastifyPluginAsync {
-  const routes = [...trailRoutes(trail), ...sessionRoutes(access, session)];
+interface Gate {
+  cookieName: string;
+  /** Rejects with a `Problem` unless the request may use the route. */
+  admit(request: FastifyRequest, route: Description): Promise<Caller>;
+}
 
-  async function authenticate({ headers, cookies }: FastifyRequest): Promise<void> {
-    const refusal = access.refuseReader(headers.authorization, cookies[access.cookieName]);
-    if (refusal) throw new Problem(401, refusal);
-  }
-
+export function createApi(routes: readonly Route[], gate: Gate): FastifyPluginAsync {
   return async (app) => {
     await app.register(cookie);
-    for (const { method, path, open, response, run } of withOpenApi(
-      routes,
-      [LIVENESS, READINESS],
-      access.cookieName,
-    )) {
+    app.decorateRequest("caller");
+    for (const route of withOpenApi(routes, [LIVENESS, READINESS], gate.cookieName)) {
       app.route({
-        method,
-        url: path.replace(/\{(\w+)\}/g, ":$1"),
-        bodyLimit: MAX_BODY_BYTES,
-        onRequest: open ? [] : [authenticate],
+        method: route.method,
+        url: route.path.replace(/\{(\w+)\}/g, ":$1"),
+        bodyLimit: route.maxBodyBytes ?? MAX_BODY_BYTES,
+        exposeHeadRoute: false,
+        // Before the body is read.
+        async onRequest(request) {
+          if (route.role) request.setDecorator("caller", await gate.admit(request, route));
+        },
         async handler(request, reply) {
-          const answer = await run(request, reply);
-          return reply.code(response ? 200 : 204).send(answer);
+          const answer = await (route.role
+            ? route.run({ request, reply }, request.getDecorator<Caller>("caller"))
+            : route.run({ request, reply }));
+          if (answer === undefined && reply.statusCode === 200) reply.code(204);
+          return reply.send(answer);
         },
       });
     }

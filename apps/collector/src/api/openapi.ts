@@ -13,16 +13,32 @@ function parametersOf(schema: z.ZodType | undefined, place: "path" | "query"): o
   });
 }
 
-function operationOf({ summary, open, params, query, body, response }: Description): object {
+const WORKSPACE = z.object({
+  workspace: z
+    .string()
+    .optional()
+    .describe("The workspace that the request is for; `GET /api/v1/session` gives the default"),
+});
+
+function successOf({ summary, response, streams }: Description): object {
+  if (response) return { 200: { description: summary, content: jsonOf(response) } };
+  if (!streams) return { 204: { description: "Done" } };
+  return { 200: { description: summary, content: Object.fromEntries(streams.map((type) => [type, {}])) } };
+}
+
+function operationOf(described: Description): object {
+  const { summary, role, everyWorkspace = false, params, query, body } = described;
   return {
     summary,
-    ...(open && { security: [] }),
-    parameters: [...parametersOf(params, "path"), ...parametersOf(query, "query")],
+    ...(role ? { "x-role": role, "x-every-workspace": everyWorkspace } : { security: [] }),
+    parameters: [
+      ...parametersOf(params, "path"),
+      ...parametersOf(query, "query"),
+      ...parametersOf(role && WORKSPACE, "query"),
+    ],
     ...(body && { requestBody: { required: true, content: jsonOf(body) } }),
     responses: {
-      ...(response
-        ? { 200: { description: summary, content: jsonOf(response) } }
-        : { 204: { description: "Done" } }),
+      ...successOf(described),
       default: { description: "Why the request failed", content: jsonOf(problemSchema) },
     },
   };
@@ -35,7 +51,14 @@ export function withOpenApi(
   sessionCookie: string,
 ): Route[] {
   const describing = route(
-    { method: "GET", path: "/api/v1/openapi.json", summary: "This description", response: z.looseObject({}) },
+    {
+      method: "GET",
+      path: "/api/v1/openapi.json",
+      summary: "This description",
+      role: "viewer",
+      withoutTrail: true,
+      response: z.looseObject({}),
+    },
     async () => {
       const paths: Record<string, object> = {};
       for (const each of [...all, ...elsewhere])

@@ -2,19 +2,18 @@ import { type Session, sessionSchema } from "@tooltrail/record/api";
 import { z } from "zod";
 import type { Access } from "../access/access.ts";
 import { Problem } from "./problem.ts";
-import { type Route, route } from "./route.ts";
+import { openRoute, type Route, route } from "./route.ts";
 
 const path = "/api/v1/session";
 const COOKIE = { path: "/api/", httpOnly: true, sameSite: "strict" } as const;
 
 export function sessionRoutes(access: Access, session: Session): Route[] {
   return [
-    route(
+    openRoute(
       {
         method: "POST",
         path,
         summary: "Signs in, and sets the session cookie",
-        open: true,
         body: z.strictObject({ code: z.string().describe("From the sign-in link, or the admin token") }),
         response: sessionSchema,
       },
@@ -31,8 +30,18 @@ export function sessionRoutes(access: Access, session: Session): Route[] {
         return session;
       },
     ),
-    route({ method: "GET", path, summary: "Who is signed in", response: sessionSchema }, async () => session),
-    route({ method: "DELETE", path, summary: "Signs out", open: true }, async ({ request, reply }) => {
+    route(
+      {
+        method: "GET",
+        path,
+        summary: "Who is signed in",
+        role: "viewer",
+        withoutTrail: true,
+        response: sessionSchema,
+      },
+      async () => session,
+    ),
+    openRoute({ method: "DELETE", path, summary: "Signs out" }, async ({ request, reply }) => {
       access.signOut(request.cookies[access.cookieName]);
       reply.clearCookie(access.cookieName, COOKIE);
     }),

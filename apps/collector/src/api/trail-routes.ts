@@ -1,4 +1,3 @@
-import type { Masker } from "@tooltrail/masking";
 import { parseCallId } from "@tooltrail/record";
 import {
   callPageSchema,
@@ -24,17 +23,10 @@ import {
   traceId,
 } from "./parameters.ts";
 import { Problem } from "./problem.ts";
-import { type Route, route } from "./route.ts";
+import { type Route, route, type Trail } from "./route.ts";
 
-/** A workspace's records, as the API reads them. */
-export interface Trail {
-  masker: Pick<Masker, "keyId" | "searchTokens">;
-  /** The rows stored by now, or by the time of an earlier snapshot. */
-  scope(snapshot?: Snapshot): Scope;
-}
-
-export function trailRoutes(trail: Trail): Route[] {
-  async function filterOf(scope: Scope, given: CallFilterParameters): Promise<CallFilter> {
+export function trailRoutes(): Route[] {
+  async function filterOf(trail: Trail, scope: Scope, given: CallFilterParameters): Promise<CallFilter> {
     const { from, to, q, chainId, ...fields } = given;
     return {
       from,
@@ -50,13 +42,14 @@ export function trailRoutes(trail: Trail): Route[] {
       {
         method: "GET",
         path: "/api/v1/calls",
+        role: "viewer",
         summary: "Calls, newest first, without payloads",
         query: callsQuery,
         response: callPageSchema,
       },
-      async ({ query: { cursor, limit, ...given } }) => {
+      async ({ trail, query: { cursor, limit, ...given } }) => {
         const scope = trail.scope(cursor);
-        const filter = await filterOf(scope, given);
+        const filter = await filterOf(trail, scope, given);
         const [{ calls, next }, keyIds] = await Promise.all([
           listCalls(scope, filter, cursor?.before, limit),
           filter.search && findMaskKeyIds(scope, filter),
@@ -72,11 +65,12 @@ export function trailRoutes(trail: Trail): Route[] {
       {
         method: "GET",
         path: "/api/v1/calls/{id}",
+        role: "viewer",
         summary: "One call with its payloads",
         params: z.object({ id: z.string().describe("The id of any of its views") }),
         response: callSchema,
       },
-      async ({ params }) => {
+      async ({ trail, params }) => {
         const key = parseCallId(params.id);
         const call = key && (await getCall(trail.scope(), key));
         if (!call) throw new Problem(404, "No call has this id.");
@@ -87,11 +81,12 @@ export function trailRoutes(trail: Trail): Route[] {
       {
         method: "GET",
         path: "/api/v1/chains/{chainId}",
+        role: "viewer",
         summary: "The calls, spans and logs of a chain",
         params: z.object({ chainId: traceId.describe("A trace id or the id of an inferred chain") }),
         response: chainSchema,
       },
-      async ({ params }) => {
+      async ({ trail, params }) => {
         const chain = await getChain(trail.scope(), params.chainId);
         if (!chain) throw new Problem(404, "No chain has this id.");
         return chain;
@@ -101,11 +96,12 @@ export function trailRoutes(trail: Trail): Route[] {
       {
         method: "GET",
         path: "/api/v1/events",
+        role: "viewer",
         summary: "Events and log records, newest first",
         query: eventsQuery,
         response: eventPageSchema,
       },
-      async ({ query: { cursor, limit, ...filter } }) => {
+      async ({ trail, query: { cursor, limit, ...filter } }) => {
         const scope = trail.scope(cursor);
         const { events, next } = await listEvents(scope, filter, cursor?.before, limit);
         return { events, nextCursor: next ? cursorAt(scope, next) : null };
@@ -115,13 +111,14 @@ export function trailRoutes(trail: Trail): Route[] {
       {
         method: "GET",
         path: "/api/v1/facets",
+        role: "viewer",
         summary: "The commonest values of fields among the matching calls",
         query: facetsQuery,
         response: facetsSchema,
       },
-      async ({ query: { fields, ...given } }) => {
+      async ({ trail, query: { fields, ...given } }) => {
         const scope = trail.scope();
-        return countFacets(scope, await filterOf(scope, given), fields);
+        return countFacets(scope, await filterOf(trail, scope, given), fields);
       },
     ),
   ];

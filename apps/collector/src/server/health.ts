@@ -9,7 +9,6 @@ const probe = (path: string, summary: string): Description => ({
   method: "GET",
   path,
   summary,
-  open: true,
   response: z.object({ status: z.literal("ok") }),
 });
 

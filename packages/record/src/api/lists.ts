@@ -25,16 +25,10 @@ export const facetsSchema = z.object({
     .describe("Too many calls matched to pair their views: counts are lower bounds"),
 });
 
-export const sessionSchema = z.object({
-  workspace: z.string(),
-  demo: z.boolean(),
-});
-
 /** The body of every answer that is not a success. */
 export const problemSchema = z.object({ error: z.string() });
 
 export type CallPage = z.infer<typeof callPageSchema>;
 export type EventPage = z.infer<typeof eventPageSchema>;
 export type Facets = z.infer<typeof facetsSchema>;
-export type Session = z.infer<typeof sessionSchema>;
 export type Problem = z.infer<typeof problemSchema>;
