@@ -51,12 +51,12 @@ export async function start(options: CollectorOptions): Promise<Collector> {
   };
 
   try {
-    const { sink, store } = await openPipeline(runtime, plan);
+    const { sink, store, audit } = await openPipeline(runtime, plan);
     const access = new Access({ dataDir, ...plan.secrets, publicUrl, logger });
     const app = createApp(host, logger, { ready, publicUrl });
     app.register(metrics.routes((authorization) => access.refuseScraper(authorization)));
     const ingest = plan.ingest && sink && serveIngest(runtime, app, access, plan.ingest, sink);
-    if (plan.api && store) serveApi(runtime, app, access, plan.api, store, sink);
+    if (plan.api && store && audit) serveApi(runtime, app, access, plan.api, store, sink, audit);
     runtime.onClose(() => drain(app));
     // Before the connections close, so that what was accepted is answered however long it takes.
     if (ingest) runtime.onClose(() => ingest.close());

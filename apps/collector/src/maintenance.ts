@@ -1,5 +1,6 @@
 import { backUp } from "./backup/backup.ts";
 import { restoreFrom } from "./backup/restore.ts";
+import { verifyStore } from "./ledger/verify-store.ts";
 import type { KafkaOptions } from "./options.ts";
 import { StartupError } from "./startup-error.ts";
 import { EngineError } from "./store/engine.ts";
@@ -19,6 +20,8 @@ function explained<Options extends object, Result>(
           `The ${name} cannot use ${options.file} (${cause.code}). Check the path, its permissions and the disk.`,
           { cause },
         );
+      if (cause.syscall)
+        throw new StartupError(`The ${name} cannot read ${cause.path} (${cause.code}).`, { cause });
       if (cause instanceof EngineError || cause instanceof LogError)
         throw new StartupError(`The ${name} stopped (${cause.message}). It is safe to run it again.`, {
           cause,
@@ -30,6 +33,8 @@ function explained<Options extends object, Result>(
 export const backup = explained("backup", backUp);
 
 export const restore = explained("restore", restoreFrom);
+
+export const verify = explained("verification", verifyStore);
 
 export const replayDeadLetters = explained("replay", async ({ kafka }: { kafka: KafkaOptions }) => {
   const stream = await connectStream(kafka, { warn() {} });

@@ -36,11 +36,27 @@ export interface ClickHouseOptions {
   password?: string | undefined;
 }
 
+export interface LedgerOptions {
+  /** Holds the keys. By default `ledger` in the data folder. */
+  dir?: string | undefined;
+  /** By default `checkpoints` in `dir`. */
+  checkpointDir?: string | undefined;
+  /** Gets each signed note as a POST. */
+  webhookUrl?: string | undefined;
+  /** The same for all writers of a database. Without it, one is made and kept in `dir`. */
+  signingKey?: string | undefined;
+  /** The key that hands over to `signingKey`. */
+  previousSigningKey?: string | undefined;
+  /** For a process without the signing key, which otherwise trusts the first key that it sees. */
+  publicKey?: string | undefined;
+}
+
 /** Where the trail is kept: on the ClickHouse server if one is given, and otherwise in the data folder. */
 export interface StoreOptions {
   /** Holds the embedded database and the browser sessions of the `api` role. */
   dataDir: string;
   clickhouse?: ClickHouseOptions | undefined;
+  ledger?: LedgerOptions | undefined;
 }
 
 export interface CollectorOptions extends StoreOptions {

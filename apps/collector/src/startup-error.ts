@@ -2,3 +2,6 @@
 export class StartupError extends Error {
   override readonly name = "StartupError";
 }
+
+/** Another process has the embedded database open. */
+export class FolderInUse extends StartupError {}

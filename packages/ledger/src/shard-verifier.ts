@@ -45,8 +45,7 @@ const NOT_AUTHORIZED = {
  * rows, and the widest remnant first.
  */
 export class ShardVerifier {
-  /** The orders that turned out to be leaves under the anchor. */
-  readonly sealedOrders: Order[] = [];
+  readonly #ordersMet = new Map<number, Order>();
   readonly #evidence: ShardEvidence;
   readonly #findings: Findings;
   readonly #check: TreeCheck;
@@ -77,7 +76,7 @@ export class ShardVerifier {
     if (index >= this.#signed) return;
     this.#records++;
     const claimed = this.#evidence.orders.get(index);
-    if (claimed?.leaf === leaf) this.sealedOrders.push(claimed.order);
+    if (claimed?.leaf === leaf) this.#ordersMet.set(index, claimed.order);
   }
 
   remnant(remnant: Remnant): void {
@@ -107,6 +106,14 @@ export class ShardVerifier {
     else if (tail.rows !== tail.end - reach)
       this.#findings.add("added", beyond, "The indexes after the last checkpoint have gaps or repeats.");
     else if (tail.overdue) this.#findings.add("unsigned", beyond, "Stored, but no writer has signed them.");
+  }
+
+  /** The orders that turned out to be leaves under the anchor, in a range that is as it was signed. */
+  get sealedOrders(): Order[] {
+    const changed = this.#findings.list().filter(({ problem }) => problem === "changed");
+    return [...this.#ordersMet]
+      .filter(([index]) => !changed.some(({ first, last }) => first <= index && index <= last))
+      .map(([, order]) => order);
   }
 
   isDone(shard: number): boolean {

@@ -2,16 +2,17 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { open, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { extend, type Range, without } from "@tooltrail/ledger";
 import type { Row } from "@tooltrail/record";
+import { decodeRows } from "@tooltrail/record/rows";
 import type { StoreOptions } from "../options.ts";
 import { StartupError } from "../startup-error.ts";
-import { type Engine, EngineError } from "../store/engine.ts";
+import type { Engine } from "../store/engine.ts";
+import { dumpTable, LEDGER_TABLES } from "../store/ledger/tables.ts";
+import { removalProgress, TreeStore } from "../store/ledger/tree.ts";
 import { openStore } from "../store/open.ts";
 import { readPositions } from "../store/positions.ts";
-import { ShardStore } from "../store/shard.ts";
-import { backupBytes, type ShardEnds } from "./file.ts";
-
-const MAX_PAGE_ROWS = 20_000;
+import { backupBytes, type Page, type ShardEnds } from "./file.ts";
 
 export async function backUp(
   options: StoreOptions & { file: string },
@@ -27,38 +28,56 @@ export async function backUp(
   let engine: Engine | undefined;
   try {
     engine = await openStore(options);
+    const removals = await removalProgress(engine);
+    // Before the rows, so that none covers a row that the backup lacks.
+    const checkpoints: Page[] = [];
+    for await (const bytes of dumpTable(engine, "checkpoints"))
+      checkpoints.push({ table: "checkpoints", bytes });
     const shards = [...(await readPositions(engine))].map(([shard, { head, logOffset }]) => ({
       shard,
       head,
       logOffset,
     }));
-    await writeFile(file, backupBytes(shards, pagesOf(engine, shards)));
+    let rows = 0;
+    async function* pages(from: Engine): AsyncGenerator<Page> {
+      for await (const page of rowPages(from, shards)) {
+        rows += page.length;
+        yield { table: "records", rows: page };
+      }
+      for (const table of LEDGER_TABLES.filter((each) => each !== "checkpoints"))
+        for await (const bytes of dumpTable(from, table)) yield { table, bytes };
+      yield* checkpoints;
+    }
+    await writeFile(file, backupBytes(shards, pages(engine)));
+    if (removals !== (await removalProgress(engine)))
+      throw new StartupError("Records were being erased or dropped meanwhile. Run the backup again.");
     await file.sync();
     await rename(partial, path);
-    return { rows: shards.reduce((sum, { head }) => sum + head, 0), bytes: (await file.stat()).size };
+    return { rows, bytes: (await file.stat()).size };
   } finally {
     await Promise.all([file.close(), engine?.close(), rm(partial, { force: true })]);
   }
 }
 
-async function* pagesOf(engine: Engine, shards: ShardEnds): AsyncGenerator<Row[]> {
-  let pageRows = MAX_PAGE_ROWS;
+async function* rowPages(engine: Engine, shards: ShardEnds): AsyncGenerator<Row[]> {
   for (const { shard, head } of shards) {
-    const store = new ShardStore(engine, shard);
-    for (let from = 0; from < head; ) {
-      const to = Math.min(head, from + pageRows);
-      const rows = await store.rows(from, to).catch((error: unknown) => {
-        if (error instanceof EngineError && error.fault === "too_costly" && to - from > 1) return undefined;
-        throw error;
-      });
-      pageRows = rows ? Math.min(MAX_PAGE_ROWS, pageRows * 2) : Math.ceil((to - from) / 8);
-      if (!rows) continue;
-      if (rows.length !== to - from || rows.some(({ index }, place) => index !== from + place))
-        throw new StartupError(
-          `Shard ${shard} does not hold each index from ${from} to ${to - 1} once. The database was changed from outside.`,
-        );
-      yield rows;
-      from = to;
+    const store = new TreeStore(engine, shard);
+    let next = 0;
+    for await (const entries of store.entries([[0, head]])) {
+      const skipped: Range[] = [];
+      for (const { index } of entries) {
+        if (index < next) throw changed(shard, index);
+        extend(skipped, next, index);
+        next = index + 1;
+      }
+      const [lost] = skipped.length > 0 ? without(skipped, await store.removedAround(skipped)) : [];
+      if (lost) throw changed(shard, lost[0]);
+      yield decodeRows(Buffer.concat(entries.map(({ bytes }) => bytes)));
     }
   }
 }
+
+const changed = (shard: number, index: number): StartupError =>
+  new StartupError(
+    `Shard ${shard} does not hold index ${index} exactly once. The database was changed from outside.`,
+  );

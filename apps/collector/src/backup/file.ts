@@ -5,10 +5,12 @@ import type { Row } from "@tooltrail/record";
 import { decodeRows, ENCODED_FIELDS, encodeRows } from "@tooltrail/record/rows";
 import { z } from "zod";
 import { StartupError } from "../startup-error.ts";
+import { LEDGER_TABLES, type LedgerTable } from "../store/ledger/tables.ts";
 
 /**
  * A backup is this line and then frames, each a 4-byte length and that many bytes of zlib data, which
- * carries its own checksum. The first frame is the contents as JSON; the others are encoded rows.
+ * carries its own checksum. The first frame is the contents as JSON; each of the others starts
+ * with a line that names its table, and the last says how many came before it.
  */
 const SIGNATURE = "tooltrail backup ";
 const FIRST_LINE = `${SIGNATURE}1\n`;
@@ -21,7 +23,7 @@ const contentsSchema = z.object({
   shards: z.array(z.object({ shard: whole, head: whole, logOffset: whole })),
 });
 
-/** Where each shard ends, which also shows whether the file is whole. */
+/** Where each shard ends. */
 export type ShardEnds = z.infer<typeof contentsSchema>["shards"];
 
 async function frame(bytes: Uint8Array): Promise<Buffer> {
@@ -31,16 +33,34 @@ async function frame(bytes: Uint8Array): Promise<Buffer> {
   return Buffer.concat([length, body]);
 }
 
-export async function* backupBytes(shards: ShardEnds, pages: AsyncIterable<Row[]>): AsyncGenerator<Buffer> {
+export type Page = { table: "records"; rows: Row[] } | { table: LedgerTable; bytes: Uint8Array };
+
+export async function* backupBytes(shards: ShardEnds, pages: AsyncIterable<Page>): AsyncGenerator<Buffer> {
   yield Buffer.from(FIRST_LINE);
   yield frame(Buffer.from(JSON.stringify({ fields: ENCODED_FIELDS, shards })));
-  for await (const rows of pages) yield frame(encodeRows(rows));
+  let count = 0;
+  for await (const page of pages) {
+    yield frame(
+      Buffer.concat([Buffer.from(`${page.table}\n`), "rows" in page ? encodeRows(page.rows) : page.bytes]),
+    );
+    count++;
+  }
+  yield frame(Buffer.from(`end\n${count}`));
+}
+
+function parsePage(bytes: Buffer): Page | { table: "end"; count: number } {
+  const lineEnd = bytes.indexOf("\n");
+  const [name, body] = [bytes.toString("utf8", 0, lineEnd), bytes.subarray(lineEnd + 1)];
+  if (name === "end") return { table: name, count: Number(String(body)) };
+  return name === "records"
+    ? { table: name, rows: decodeRows(body) }
+    : { table: z.enum(LEDGER_TABLES).parse(name), bytes: body };
 }
 
 export async function readBackup(
   file: FileHandle,
   path: string,
-): Promise<{ shards: ShardEnds; pages: AsyncIterable<Row[]> }> {
+): Promise<{ shards: ShardEnds; pages: AsyncIterable<Page> }> {
   /** Shorter than asked for only at the file's end. */
   async function take(length: number): Promise<Buffer> {
     const buffer = Buffer.allocUnsafe(length);
@@ -75,18 +95,15 @@ export async function readBackup(
   if (!contents) throw damaged(path);
   if (String(contents.fields) !== String(ENCODED_FIELDS)) throw otherVersion;
 
-  async function* pages(shards: ShardEnds): AsyncGenerator<Row[]> {
-    for (const { shard, head } of shards) {
-      for (let next = 0; next < head; ) {
-        const rows = await nextFrame(decodeRows);
-        if (!rows?.length || rows.some((row) => row.shard !== shard || row.index !== next++))
-          throw damaged(path);
-        yield rows;
-      }
+  async function* pages(): AsyncGenerator<Page> {
+    for (let count = 0; ; count++) {
+      const page = await nextFrame(parsePage);
+      if (page?.table === "end" && page.count === count && (await take(1)).length === 0) return;
+      if (!page || page.table === "end") throw damaged(path);
+      yield page;
     }
-    if ((await take(1)).length > 0) throw damaged(path);
   }
-  return { shards: contents.shards, pages: pages(contents.shards) };
+  return { shards: contents.shards, pages: pages() };
 }
 
 const damaged = (path: string, cause?: unknown): StartupError =>

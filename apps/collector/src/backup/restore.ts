@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { open } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Row } from "@tooltrail/record";
@@ -5,6 +6,8 @@ import type { StoreOptions } from "../options.ts";
 import { StartupError } from "../startup-error.ts";
 import type { Engine } from "../store/engine.ts";
 import { takeLease } from "../store/lease.ts";
+import { loadTable } from "../store/ledger/tables.ts";
+import { TreeStore } from "../store/ledger/tree.ts";
 import { openStore } from "../store/open.ts";
 import { ShardStore } from "../store/shard.ts";
 import { readBackup, type ShardEnds } from "./file.ts";
@@ -26,9 +29,13 @@ export async function restoreFrom(options: StoreOptions & { file: string }): Pro
     release = await takeLease(engine);
     const total = { restored: 0, alreadyStored: 0 };
     for await (const page of pages) {
-      const restored = await restorePage(engine, shards, page);
+      if (page.table !== "records") {
+        await loadTable(engine, page.table, page.bytes, hash("sha256", page.bytes));
+        continue;
+      }
+      const restored = await restorePage(engine, shards, page.rows);
       total.restored += restored;
-      total.alreadyStored += page.length - restored;
+      total.alreadyStored += page.rows.length - restored;
     }
     return total;
   } finally {
@@ -44,12 +51,12 @@ async function restorePage(engine: Engine, shards: ShardEnds, page: readonly Row
   let { head } = await store.position();
 
   const overlap = page.findLast(({ index }) => index < head);
-  if (overlap && !isDeepStrictEqual(await store.rows(overlap.index, overlap.index + 1), [overlap]))
+  if (overlap && !(await holdsOrRemoved(engine, overlap)))
     throw new StartupError("The database holds another trail than this backup. Restore into an empty one.");
 
   const missing = page.filter(({ index }) => index >= head);
   for (const rows of byDay(missing)) {
-    const next = head + rows.length;
+    const next = (rows.at(-1) as Row).index + 1;
     // Only the shard's end is sure to be the end of a batch, from which a writer can go on in Kafka.
     const stored = await store.append(rows, head, next === end?.head ? end.logOffset : 0);
     if (stored.head !== next)
@@ -57,6 +64,14 @@ async function restorePage(engine: Engine, shards: ShardEnds, page: readonly Row
     head = next;
   }
   return missing.length;
+}
+
+/** A row that was erased since the backup was made stays erased. */
+async function holdsOrRemoved(engine: Engine, row: Row): Promise<boolean> {
+  const { shard, index } = row;
+  const stored = await new ShardStore(engine, shard).rows(index, index + 1);
+  if (stored.length > 0) return isDeepStrictEqual(stored, [row]);
+  return (await new TreeStore(engine, shard).removedAround([[index, index + 1]])).length > 0;
 }
 
 /** An insert is atomic only within one partition. */

@@ -93,6 +93,7 @@ function clickHouseOptions(values: Values): ClickHouseOptions | undefined {
 /** All but what depends on the machine: the folders, generated secrets and gRPC's port. */
 export function collectorOptions(values: Values): Omit<CollectorOptions, "dataDir"> & { host: string } {
   const { url, ...forward } = section(values, "forward");
+  const ledger = section(values, "ledger");
   return {
     host: values.host ?? DEFAULT_HOST,
     port: values.port ?? OTLP_HTTP_PORT,
@@ -107,6 +108,7 @@ export function collectorOptions(values: Values): Omit<CollectorOptions, "dataDi
     kafka: kafkaOptions(values),
     clickhouse: clickHouseOptions(values),
     forward: url === undefined ? undefined : { url, ...forward },
+    ledger: Object.keys(ledger).length > 0 ? ledger : undefined,
     limits: section(values, "limits"),
   };
 }

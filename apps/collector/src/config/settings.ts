@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import { DEFAULT_LIMITS } from "../ingest/limits.ts";
 import { ROLES } from "../options.ts";
 import * as kinds from "./values.ts";
@@ -16,6 +17,14 @@ interface Setting {
 }
 
 const count = kinds.whole(1);
+const verifierKey: kinds.Kind<string> = {
+  expected: "of the form NAME+ID+KEY",
+  parse: (text) => (/^[^\s+]+\+[0-9a-f]{8}\+[A-Za-z0-9+/]{44}$/.test(text) ? text : undefined),
+};
+const absolutePath: kinds.Kind<string> = {
+  expected: "an absolute path",
+  parse: (text) => (isAbsolute(text) ? text : undefined),
+};
 const LOG_LEVELS = ["trace", "debug", "info", "warn", "error", "fatal", "silent"] as const;
 const SASL_MECHANISMS = ["plain", "scram-sha-256", "scram-sha-512"] as const;
 const inMib = (bytes: number): string => `${bytes / 2 ** 20}MiB`;
@@ -55,6 +64,12 @@ const SETTINGS = {
   "clickhouse.database": { kind: kinds.database, otherwise: "the URL's path, or tooltrail", doc: "The database, which is created if absent" },
   "clickhouse.username": { kind: kinds.text, otherwise: "the URL's, or default", doc: "The ClickHouse user" },
   "clickhouse.password": { kind: kinds.text, secret: true, otherwise: "the URL's", doc: "The ClickHouse user's password" },
+
+  "ledger.signingKey": { kind: kinds.text, secret: true, otherwise: "one that is made in the state folder", doc: "Signs the checkpoints; the same for all writers" },
+  "ledger.previousSigningKey": { kind: kinds.text, secret: true, doc: "During a rotation, the key that introduces the new one" },
+  "ledger.publicKey": { kind: verifierKey, otherwise: "the signing key's, or the first that is seen", doc: "The key that the API and `tooltrail verify` trust" },
+  "ledger.checkpointDir": { kind: absolutePath, otherwise: "ledger/checkpoints in the state folder", doc: "Where checkpoints are kept outside the database" },
+  "ledger.webhookUrl": { kind: kinds.text, secret: true, doc: "Gets each checkpoint as a POST" },
 
   "forward.url": { kind: kinds.endpoint, doc: "An OTLP/HTTP endpoint that gets a copy of the masked stream" },
   "forward.headers": { kind: kinds.headers, secret: true, doc: "Headers for that endpoint, as NAME=VALUE,NAME=VALUE" },

@@ -2,6 +2,7 @@ import { ACCESS_ROLES } from "@tooltrail/record/api";
 import type { FastifyInstance } from "fastify";
 import type { Access } from "../access/access.ts";
 import type { Principal } from "../access/principal.ts";
+import { auditRoutes } from "../api/audit-routes.ts";
 import { createApi } from "../api/index.ts";
 import { Problem } from "../api/problem.ts";
 import type { Route, Trail } from "../api/route.ts";
@@ -9,6 +10,7 @@ import { sessionRoutes } from "../api/session-routes.ts";
 import { trailRoutes } from "../api/trail-routes.ts";
 import type { RowSink } from "../ingest/contract.ts";
 import { actRows, newActId } from "../ledger/acts.ts";
+import type { Audit } from "../ledger/audit.ts";
 import { serveDashboard } from "../server/dashboard.ts";
 import type { Store } from "./pipeline.ts";
 import type { Tenancy } from "./plan.ts";
@@ -21,6 +23,7 @@ export function serveApi(
   { workspace, masker }: Tenancy,
   store: Store,
   sink: RowSink | undefined,
+  ledger: Audit,
 ): void {
   const principal: Principal = {
     id: "admin-token",
@@ -40,7 +43,7 @@ export function serveApi(
     administersAll: true,
     workspaces: [workspace],
   };
-  const routes: Route[] = [...trailRoutes(), ...sessionRoutes(access, session)];
+  const routes: Route[] = [...trailRoutes(), ...auditRoutes(ledger), ...sessionRoutes(access, session)];
   let heads: number[] = [];
   const trail: Trail = {
     masker,

@@ -1,4 +1,6 @@
 import type { RowSink } from "../ingest/contract.ts";
+import { Audit } from "../ledger/audit.ts";
+import { Signing } from "../ledger/signing.ts";
 import type { KafkaOptions } from "../options.ts";
 import type { Engine } from "../store/engine.ts";
 import { takeLease } from "../store/lease.ts";
@@ -29,16 +31,76 @@ export interface Pipeline {
   /** Where any role hands in rows. An `api` in a process of its own has one only with Kafka. */
   sink: RowSink | undefined;
   store: Store | undefined;
+  /** For the `api` role. */
+  audit: Audit | undefined;
 }
 
 /** Opens the engines that the roles need, and starts the writer if it is one of them. */
 export async function openPipeline(runtime: Runtime, plan: Plan): Promise<Pipeline> {
   const { kafka } = runtime.options;
   const store = plan.writer || plan.api ? await open(runtime) : undefined;
-  const written = plan.writer ? store : undefined;
-  if (written) runtime.onClose(await takeLease(written.engine, kafka && topicOf(kafka)));
-  if (kafka) return { store, sink: await startStream(runtime, plan, kafka, written?.engine) };
-  return written ? writeDirectly(runtime, written) : { store, sink: undefined };
+  const { sink, signing, heads } =
+    plan.writer && store
+      ? await startWriting(runtime, plan, store)
+      : {
+          sink: kafka && (await startStream(runtime, plan, kafka, undefined)),
+          signing: undefined,
+          heads: undefined,
+        };
+  const audit = plan.api && store && startAudit(runtime, store.engine, sink, signing);
+  return { sink, store: store && { ...store, heads: heads ?? store.heads }, audit };
+}
+
+interface Writing {
+  engine: Engine;
+  appenderFor(shard: number): Appender;
+}
+
+interface Written {
+  sink: RowSink;
+  /** Where the writer knows them without a query. */
+  heads?: Store["heads"] | undefined;
+}
+
+async function startWriting(
+  runtime: Runtime,
+  plan: Plan,
+  store: Store,
+): Promise<Written & { signing: Signing }> {
+  const { options, logger, metrics, onClose } = runtime;
+  const { kafka } = options;
+  const { engine } = store;
+  onClose(await takeLease(engine, kafka && topicOf(kafka)));
+  const signing = await Signing.open(engine, options, logger);
+  onClose(() => signing.close());
+  const writing: Writing = {
+    engine,
+    appenderFor: (shard) => new Appender(new ShardStore(engine, shard), metrics, signing.sealer(shard)),
+  };
+  const written = kafka
+    ? { sink: await startStream(runtime, plan, kafka, writing) }
+    : await writeDirectly(runtime, store, writing);
+  await signing.sign(true);
+  await signing
+    .announceHandovers(written.sink)
+    .catch((error: unknown) =>
+      logger.error(
+        { cause: String(error) },
+        "A key handover is not on record yet. The next start tries again.",
+      ),
+    );
+  return { ...written, signing };
+}
+
+function startAudit(
+  { options, logger, onClose }: Runtime,
+  engine: Engine,
+  sink: RowSink | undefined,
+  signing: Signing | undefined,
+): Audit {
+  const audit = new Audit({ engine, options, sink, signing, logger });
+  onClose(() => audit.close());
+  return audit;
 }
 
 async function open({ options, onClose, addCheck }: Runtime): Promise<Store> {
@@ -55,28 +117,40 @@ async function open({ options, onClose, addCheck }: Runtime): Promise<Store> {
   };
 }
 
-async function writeDirectly({ logger, metrics, onClose }: Runtime, store: Store): Promise<Pipeline> {
-  const appender = new Appender(new ShardStore(store.engine, 0), metrics);
-  await appender.sync();
+async function writeDirectly(
+  { logger, onClose }: Runtime,
+  store: Store,
+  { appenderFor }: Writing,
+): Promise<Written> {
+  // Other shards date from a time with Kafka. They get no rows, but still need checkpoints.
+  const [, ...otherHeads] = await store.heads();
+  const appender = appenderFor(0);
+  for (const each of [appender, ...otherHeads.map((_, place) => appenderFor(place + 1))]) {
+    await each.sync();
+    onClose(() => each.stop(true));
+  }
   const sink = new WriteQueue(directly(appender), logger);
   onClose(() => sink.close());
-  if (store.engine.kind !== "embedded") return { sink, store };
-  // Nothing else writes here, which spares each request a query. Other shards date from a time with Kafka.
-  const otherHeads = (await store.heads()).slice(1);
-  return { sink, store: { ...store, heads: async () => [appender.head, ...otherHeads] } };
+  if (store.engine.kind !== "embedded") return { sink };
+  // Nothing else writes here, which spares each request a query.
+  return { sink, heads: async () => [appender.head, ...otherHeads] };
 }
 
 async function startStream(
   runtime: Runtime,
   plan: Plan,
   kafka: KafkaOptions,
-  writeTo: Engine | undefined,
+  writing: Writing | undefined,
 ): Promise<RowSink> {
   const { logger, metrics, onClose, addCheck } = runtime;
   const stream = await connectStream(kafka, logger);
   onClose(stream.close);
-  if (writeTo) {
-    const writer = new GroupWriter({ ...stream, pace: PACE, metrics, logger }, writeTo, metrics);
+  if (writing) {
+    const writer = new GroupWriter(
+      { ...stream, pace: PACE, metrics, logger },
+      writing.engine,
+      writing.appenderFor,
+    );
     onClose(() => writer.close());
     addCheck(async () => writer.problem);
   } else if (plan.ingest) {

@@ -1,5 +1,5 @@
 import { access, constants, mkdir } from "node:fs/promises";
-import { StartupError } from "../startup-error.ts";
+import { FolderInUse, StartupError } from "../startup-error.ts";
 import { openEmbeddedEngine } from "./embedded.ts";
 import { type Engine, EngineError } from "./engine.ts";
 import { lockFolder } from "./folder-lock.ts";
@@ -19,7 +19,7 @@ export async function openDataFolder(dataDir: string): Promise<Engine> {
   }
   const unlock = await lockFolder(dataDir);
   if (!unlock) {
-    throw new StartupError(
+    throw new FolderInUse(
       `The data folder ${dataDir} is locked by another Tooltrail process. Stop that one, or set TOOLTRAIL_HOME to another folder.`,
     );
   }

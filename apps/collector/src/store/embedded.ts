@@ -1,6 +1,6 @@
 import { open, unlink } from "node:fs/promises";
 import { join } from "node:path";
-import { type ClickHouseClient, ClickHouseLogLevel, createClient } from "@clickhouse/client";
+import { type ClickHouseClient, ClickHouseLogLevel, createClient, type DataFormat } from "@clickhouse/client";
 import { StartupError } from "../startup-error.ts";
 import {
   type Cells,
@@ -8,6 +8,7 @@ import {
   DEFAULT_DATABASE,
   type Engine,
   type Insert,
+  leavingFree,
   READ_SETTINGS,
   WRITE_SETTINGS,
 } from "./engine.ts";
@@ -29,6 +30,7 @@ export async function openEmbeddedEngine(dataDir: string): Promise<Engine> {
   return {
     kind: "embedded",
     read: (query) => readers.use((client) => select(client, query)),
+    readBytes: (query) => readers.use((client) => selectBytes(client, query)),
     lookUp: (query) => writer.use((client) => select(client, query)),
     execute: (statement) => writer.use((client) => execute(client, statement)),
     insert: (rows) => writer.use((client) => insert(client, join(dataDir, "batch"), rows)),
@@ -77,6 +79,14 @@ async function select<Result extends Cells>(client: ClickHouseClient, query: Sql
   return (await result.json<Result>()).data;
 }
 
+async function selectBytes(client: ClickHouseClient, query: Sql): Promise<Buffer> {
+  // The client's types list only the formats that it can parse.
+  const settings = { default_format: "RowBinary" as DataFormat };
+  const { stream } = await client.exec({ query: await bind(client, query), clickhouse_settings: settings });
+  const chunks: Buffer[] = await stream.toArray();
+  return chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
+}
+
 async function execute(client: ClickHouseClient, statement: Sql): Promise<void> {
   await client.command({ query: await bind(client, statement) });
 }
@@ -99,7 +109,11 @@ async function bind(client: ClickHouseClient, query: Sql): Promise<string> {
  * The engine takes binary data only from a file. This one has no name by the time it holds rows,
  * so that a crash leaves no copy of them and the folder's path never becomes SQL.
  */
-async function insert(client: ClickHouseClient, path: string, { target, data }: Insert): Promise<void> {
+async function insert(
+  client: ClickHouseClient,
+  path: string,
+  { target, data, minFreeBytes }: Insert,
+): Promise<void> {
   const file = await open(path, "w+", 0o600);
   try {
     await unlink(path);
@@ -107,7 +121,10 @@ async function insert(client: ClickHouseClient, path: string, { target, data }: 
     for (let written = 0; written < data.length; )
       written += (await file.write(data, written, data.length - written, written)).bytesWritten;
     const source = unsafeRaw(`'/dev/fd/${file.fd}'`);
-    await execute(client, sql`INSERT INTO ${target} FROM INFILE ${source} FORMAT RowBinary`);
+    await execute(
+      client,
+      sql`INSERT INTO ${target} FROM INFILE ${source} ${leavingFree(minFreeBytes)} FORMAT RowBinary`,
+    );
   } finally {
     await file.close();
   }

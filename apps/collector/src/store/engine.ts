@@ -1,4 +1,4 @@
-import type { Sql } from "./sql.ts";
+import { type Sql, unsafeRaw } from "./sql.ts";
 
 /** One row of a result, in the order of the SELECT list. */
 export type Cells = readonly unknown[];
@@ -17,6 +17,8 @@ export interface Insert {
   condition: Sql;
   /** A server stores at most one of the inserts that have the same token. */
   token: string;
+  /** With less free disk than this, it fails. */
+  minFreeBytes: number;
 }
 
 /** What the store needs of ClickHouse, embedded or not. Failures are `EngineError`s. */
@@ -24,6 +26,8 @@ export interface Engine {
   readonly kind: EngineKind;
   /** A query for a person: capped in concurrency, time, memory and size, and never in the writer's way. */
   read<Result extends Cells>(query: Sql): Promise<Result[]>;
+  /** The same, with the result as RowBinary. */
+  readBytes(query: Sql): Promise<Buffer>;
   /** A query for the writer, which does not wait behind `read`. */
   lookUp<Result extends Cells>(query: Sql): Promise<Result[]>;
   execute(statement: Sql): Promise<void>;
@@ -80,6 +84,10 @@ export const WRITE_SETTINGS = {
   min_insert_block_size_rows: 10_000_000,
   min_insert_block_size_bytes: 4 * 1024 ** 3,
 };
+
+/** Given with each insert, since no insert could override the same setting of a table. */
+export const leavingFree = (bytes: number): Sql =>
+  unsafeRaw(`SETTINGS min_free_disk_bytes_to_perform_insert = ${BigInt(bytes)}`);
 
 export const COMMON_SETTINGS = {
   max_query_size: 64 * 1024 ** 2,

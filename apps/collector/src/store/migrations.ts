@@ -1,5 +1,6 @@
 import { StartupError } from "../startup-error.ts";
 import type { Engine, EngineKind } from "./engine.ts";
+import { ledgerTables } from "./ledger/tables.ts";
 import { sql, unsafeRaw } from "./sql.ts";
 
 /** Far more inserts than a server takes while one is under way, which is all the time that a token must cover. */
@@ -108,8 +109,8 @@ const migrations = (kind: EngineKind): string[][] => [
       index_granularity = 4096,
       default_compression_codec = 'ZSTD(1)',
       ${FSYNC},
-      min_free_disk_bytes_to_perform_insert = 268435456,
       ${tokenWindow(kind)},
+      old_parts_lifetime = 1,
       cleanup_delay_period = 1,
       max_cleanup_delay_period = 1,
       cleanup_delay_period_random_add = 0`,
@@ -117,6 +118,7 @@ const migrations = (kind: EngineKind): string[][] => [
       holder String, topic String, released Bool, renewedAt DateTime64(3, 'UTC')
     )
     ENGINE = ${mergeTree(kind)} ORDER BY renewedAt TTL toDateTime(renewedAt) + INTERVAL 1 HOUR`,
+    ...ledgerTables(mergeTree(kind).replace("MergeTree", "ReplacingMergeTree"), FSYNC),
   ],
 ];
 

@@ -13,6 +13,7 @@ import {
   DEFAULT_DATABASE,
   type Engine,
   EngineError,
+  leavingFree,
   READ_SETTINGS,
   WRITE_SETTINGS,
 } from "./engine.ts";
@@ -121,13 +122,18 @@ function connect(
   return {
     kind,
     read: (query) => readers.use(() => select(query, forReads)),
+    readBytes: (query) =>
+      readers.use(async () => {
+        const { stream } = await client.exec(request(query, { ...forReads, default_format: "RowBinary" }));
+        return Buffer.concat(await stream.toArray());
+      }),
     lookUp: (query) => writers.use(() => select(query, forWrites)),
     async execute(statement) {
       await writers.use(() => client.command(request(statement, forWrites)));
     },
-    insert: ({ target, structure, data, condition, token }) =>
+    insert: ({ target, structure, data, condition, token, minFreeBytes }) =>
       writers.use(async () => {
-        const query = sql`INSERT INTO ${target} SELECT * FROM input(${structure}) WHERE ${condition} FORMAT RowBinary`;
+        const query = sql`INSERT INTO ${target} ${leavingFree(minFreeBytes)} SELECT * FROM input(${structure}) WHERE ${condition} FORMAT RowBinary`;
         const settings = { ...forWrites, insert_deduplicate: 1, insert_deduplication_token: token };
         const values = Readable.from([data], { objectMode: false });
         const { stream } = await client.exec({ ...request(query, settings), values });

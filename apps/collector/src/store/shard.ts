@@ -1,7 +1,10 @@
+import { COLLECTOR_KEY_ID, normalized, type Range } from "@tooltrail/ledger";
 import type { Row } from "@tooltrail/record";
 import { CONTENT_FIELDS, ENCODED_FIELDS, encodeRows } from "@tooltrail/record/rows";
 import { column, EVERY_FIELD, encodedType, fieldValue, TABLE, timeIn, timeValue } from "./columns.ts";
 import { type Engine, EngineError } from "./engine.ts";
+import { isAct } from "./ledger/acts.ts";
+import { type RemovedNumbers, readErasedMoments, readRemovedNumbers } from "./ledger/removal.ts";
 import { headIs, type Position, readPosition } from "./positions.ts";
 import { commaList, eachOf, oneOf, type Sql, sql } from "./sql.ts";
 
@@ -13,6 +16,10 @@ export type SeqRange = [first: number, last: number];
 /** What rows of equal content must share, and the table's order finds quickly. */
 export type Moment = Pick<Row, "workspace" | "kind" | "startedAt" | "spanId">;
 
+const MIN_FREE_BYTES = 256 * 1024 ** 2;
+/** Signing in and setting a retention period are the way out of a full disk, and are themselves records. */
+const MIN_FREE_BYTES_FOR_ACTS = 16 * 1024 ** 2;
+
 const MAX_FAILED_INSERTS = 3;
 /** Each crash of the server can leave one token without its rows. */
 const MAX_SWALLOWED_TOKENS = 16;
@@ -20,6 +27,22 @@ const MAX_SWALLOWED_TOKENS = 16;
 const TARGET = sql`${TABLE} (${commaList(ENCODED_FIELDS.map(column))}, logOffset)`;
 const STRUCTURE = `${ENCODED_FIELDS.map((name) => `"${name}" ${encodedType(name)}`).join(", ")}, logOffset UInt64`;
 const CONTENT_DIGEST = sql`lower(hex(SHA256(formatRowNoNewline('RowBinary', ${commaList(CONTENT_FIELDS.map(column))}))))`;
+
+const isOwn = ({ ingestKeyId }: Row): boolean => ingestKeyId === COLLECTOR_KEY_ID;
+
+type Numbered = Series & { ranges: SeqRange[] };
+
+function withRemoved(stored: Numbered[], removed: readonly RemovedNumbers[]): Numbered[] {
+  const keyOf = ({ workspace, producer, recovered }: Series): string =>
+    `${workspace}/${producer}/${recovered}`;
+  const all = new Map(stored.map((series) => [keyOf(series), series]));
+  for (const { ranges, ...series } of removed) {
+    const kept = (all.get(keyOf(series))?.ranges ?? []).map(([first, last]): Range => [first, last + 1]);
+    const joined = normalized([...kept, ...ranges]).map(([start, end]): SeqRange => [start, end - 1]);
+    all.set(keyOf(series), { ...series, ranges: joined });
+  }
+  return [...all.values()];
+}
 
 /** Everything that the writer of one shard asks of the database. */
 export class ShardStore {
@@ -39,12 +62,18 @@ export class ShardStore {
    * Stores the rows if the shard still ends at `head`, and resolves once it has moved on, whether by
    * these rows or by another's. An insert's own answer is not believed: the stored position decides.
    */
-  async append(rows: readonly Row[], head: number, logOffset: number): Promise<Position> {
+  async append(
+    rows: readonly Row[],
+    head: number,
+    logOffset: number,
+    onRow?: (bytes: Uint8Array) => void,
+  ): Promise<Position> {
     // The condition stops an insert that is late by any length of time, and the token one that runs beside its rival.
     const insert = {
       target: TARGET,
       structure: STRUCTURE,
-      data: encodeRows(rows, logOffset),
+      data: encodeRows(rows, logOffset, onRow),
+      minFreeBytes: rows.some(isAct) || rows.every(isOwn) ? MIN_FREE_BYTES_FOR_ACTS : MIN_FREE_BYTES,
       condition: headIs(this.shard, head),
     };
     let failures = 0;
@@ -72,8 +101,8 @@ export class ShardStore {
     return found.map(EVERY_FIELD.toRow);
   }
 
-  /** The stored numbers of every series of these producers, in ascending ranges. */
-  async storedRanges(producers: readonly string[]): Promise<(Series & { ranges: SeqRange[] })[]> {
+  /** The numbers that every series of these producers has ever stored, in ascending ranges. */
+  async storedRanges(producers: readonly string[]): Promise<Numbered[]> {
     const summaries = await this.#engine.lookUp<[string, string, boolean, number, number, number]>(sql`
       SELECT workspace, producer, recovered, min(seq), max(seq), count() FROM ${TABLE}
       WHERE producer IN (SELECT ${eachOf(sql`String`, producers)})
@@ -84,7 +113,13 @@ export class ShardStore {
       const whole = count === last - first + 1;
       stored.push({ ...series, ranges: whole ? [[first, last] as SeqRange] : await this.#rangesOf(series) });
     }
-    return stored;
+    // After the rows, since a removal notes their numbers before it deletes them.
+    return withRemoved(stored, await readRemovedNumbers(this.#engine, "lookUp", producers));
+  }
+
+  /** What is left of the erased rows without a number that started at any of these times. */
+  erasedMoments(times: readonly number[]): Promise<Row[]> {
+    return readErasedMoments(this.#engine, times);
   }
 
   /** Works in blocks, so that only the blocks with a gap are spelled out. */

@@ -1,6 +1,5 @@
 import type { Engine } from "../store/engine.ts";
-import { ShardStore } from "../store/shard.ts";
-import { Appender, type AppendObserver } from "../writer/appender.ts";
+import type { Appender } from "../writer/appender.ts";
 import type { Claim } from "./log.ts";
 import { ShardWriter, type WriterContext } from "./shard-writer.ts";
 
@@ -10,7 +9,7 @@ const WATCH_INTERVAL_MS = 2000;
 export class GroupWriter {
   readonly #context: WriterContext;
   readonly #engine: Engine;
-  readonly #observer: AppendObserver;
+  readonly #appenderFor: (shard: number) => Appender;
   readonly #leave: () => Promise<void>;
   readonly #timer: NodeJS.Timeout;
   /** Kept through a rebalance, with what their appenders know of repeats. */
@@ -20,10 +19,10 @@ export class GroupWriter {
   #kafkaFailure: string | undefined;
   #closed = false;
 
-  constructor(context: WriterContext, engine: Engine, observer: AppendObserver) {
+  constructor(context: WriterContext, engine: Engine, appenderFor: (shard: number) => Appender) {
     this.#context = context;
     this.#engine = engine;
-    this.#observer = observer;
+    this.#appenderFor = appenderFor;
     const topic = context.topics.records;
     this.#leave = context.log.join({ group: topic, topic, onClaims: (claims) => this.#assign(claims) });
     this.#timer = setInterval(() => {
@@ -67,7 +66,7 @@ export class GroupWriter {
 
   #shard(partition: number): { appender: Appender; free?: Promise<void> } {
     const shard = this.#shards.get(partition) ?? {
-      appender: new Appender(new ShardStore(this.#engine, partition), this.#observer),
+      appender: this.#appenderFor(partition),
     };
     this.#shards.set(partition, shard);
     return shard;

@@ -49,6 +49,7 @@ export class ShardWriter {
     this.#stopping.abort();
     this.#reading?.stop();
     await this.#running;
+    await this.#appender.stop(false);
     await this.#commit();
   }
 

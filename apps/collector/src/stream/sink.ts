@@ -3,6 +3,7 @@ import type { Row } from "@tooltrail/record";
 import { rowBytes } from "@tooltrail/record/rows";
 import type { BaseLogger } from "pino";
 import { Pushback, type RowSink } from "../ingest/contract.ts";
+import { isAct } from "../store/ledger/acts.ts";
 import { WriteQueue } from "../writer/write-queue.ts";
 import type { Stream } from "./connect.ts";
 import { LogError } from "./log.ts";
@@ -18,7 +19,10 @@ const MIN_VALUE_BYTES = 256;
  * A resend must meet its original in one shard, so this may never change. It is FNV-1a of the
  * producer, or for another SDK's row of its trace or its time.
  */
-export function shardOf({ producer, traceId, startedAt }: Row, shards: number): number {
+export function shardOf(row: Row, shards: number): number {
+  // An order follows the rows that it removes, so a shard never loses its last row and with it its place.
+  if (isAct(row)) return row.shard % shards;
+  const { producer, traceId, startedAt } = row;
   const key = producer || traceId || String(startedAt);
   let hash = 0x811c9dc5;
   for (let at = 0; at < key.length; at++) hash = Math.imul(hash ^ key.charCodeAt(at), 0x01000193);

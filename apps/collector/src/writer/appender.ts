@@ -1,7 +1,10 @@
+import { type Hash, leafHash } from "@tooltrail/ledger";
 import type { Row } from "@tooltrail/record";
+import type { Sealer } from "../ledger/sealer.ts";
 import type { Position } from "../store/positions.ts";
 import type { ShardStore } from "../store/shard.ts";
 import { findContentRepeats } from "./content-repeats.ts";
+import { findErasedRepeats } from "./erased-repeats.ts";
 import { NumberedRepeats } from "./numbered-repeats.ts";
 
 export interface Batch {
@@ -21,6 +24,12 @@ export interface AppendObserver {
   repeatsDropped(count: number): void;
 }
 
+/** Rows with their indexes, and the hashes of the very bytes that went to the database. */
+interface Offer {
+  rows: readonly Row[];
+  leaves: Hash[];
+}
+
 const isNumbered = (row: Row): boolean => row.producer !== "";
 
 function endsWith({ head, salt }: Position, rows: readonly Row[]): boolean {
@@ -35,12 +44,14 @@ function endsWith({ head, salt }: Position, rows: readonly Row[]): boolean {
 export class Appender {
   readonly #store: ShardStore;
   readonly #observer: AppendObserver;
+  readonly #sealer: Sealer | undefined;
   readonly #numbered: NumberedRepeats;
   #head = 0;
   /** The last rows whose insert failed, and may have landed or may yet. */
-  #inDoubt: readonly Row[] = [];
+  #inDoubt: Offer | undefined;
 
-  constructor(store: ShardStore, observer: AppendObserver) {
+  constructor(store: ShardStore, observer: AppendObserver, sealer?: Sealer) {
+    this.#sealer = sealer;
     this.#store = store;
     this.#observer = observer;
     this.#numbered = new NumberedRepeats(store);
@@ -55,7 +66,13 @@ export class Appender {
   async sync(): Promise<Position> {
     const position = await this.#store.position();
     if (position.head !== this.#head) this.#jumpTo(position);
+    else this.#sealer?.expect(position.head);
     return position;
+  }
+
+  /** Signs what is stored. `forGood` is for a shard's only writer, and adds that nothing more will come. */
+  async stop(forGood: boolean): Promise<void> {
+    await (forGood && !this.#inDoubt ? this.#sealer?.close() : this.#sealer?.release());
   }
 
   /**
@@ -64,7 +81,9 @@ export class Appender {
    */
   async append({ rows: given, sealedAt, logOffset = 0 }: Batch): Promise<boolean> {
     let rows: readonly Row[] = [];
+    const leaves: Hash[] = [];
     try {
+      await this.#sealer?.ready();
       rows = await this.#dropRepeats(given, sealedAt);
       rows.forEach((row, place) => {
         row.shard = this.#store.shard;
@@ -72,18 +91,20 @@ export class Appender {
         row.sealedAt = sealedAt;
       });
       if (rows.length > 0) {
-        const position = await this.#store.append(rows, this.#head, logOffset);
+        const position = await this.#store.append(rows, this.#head, logOffset, (bytes) =>
+          leaves.push(leafHash(bytes)),
+        );
         if (!endsWith(position, rows)) {
           this.#jumpTo(position);
           return false;
         }
         this.#head = position.head;
-        this.#inDoubt = [];
-        this.#observer.stored(rows, this.#store.shard);
+        this.#inDoubt = undefined;
+        this.#announce({ rows, leaves });
       }
     } catch (error) {
       this.#numbered.forget();
-      if (rows.length > 0) this.#inDoubt = rows;
+      if (rows.length > 0) this.#inDoubt = { rows, leaves };
       throw error;
     }
     if (rows.length < given.length) this.#observer.repeatsDropped(given.length - rows.length);
@@ -93,8 +114,14 @@ export class Appender {
   #jumpTo(position: Position): void {
     this.#head = position.head;
     this.#numbered.forget();
-    if (endsWith(position, this.#inDoubt)) this.#observer.stored(this.#inDoubt, this.#store.shard);
-    this.#inDoubt = [];
+    if (this.#inDoubt && endsWith(position, this.#inDoubt.rows)) this.#announce(this.#inDoubt);
+    this.#inDoubt = undefined;
+    this.#sealer?.expect(position.head);
+  }
+
+  #announce({ rows, leaves }: Offer): void {
+    this.#sealer?.written(this.#head - leaves.length, leaves);
+    this.#observer.stored(rows, this.#store.shard);
   }
 
   async #dropRepeats(rows: readonly Row[], sealedAt: number): Promise<readonly Row[]> {
@@ -102,6 +129,7 @@ export class Appender {
     const repeats = new Set([
       ...(await this.#numbered.find(rows.filter(isNumbered))),
       ...(await findContentRepeats(this.#store, unnumbered, sealedAt)),
+      ...(await findErasedRepeats(this.#store, unnumbered)),
     ]);
     return repeats.size === 0 ? rows : rows.filter((row) => !repeats.has(row));
   }

@@ -2,10 +2,12 @@ import { randomBytes } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { openDataFolder } from "../../src/store/data-folder.ts";
 import type { Engine } from "../../src/store/engine.ts";
+import { ShardStore } from "../../src/store/shard.ts";
 import { sql } from "../../src/store/sql.ts";
 import { GroupWriter } from "../../src/stream/group-writer.ts";
 import { CUT_MARK } from "../../src/stream/message.ts";
 import { StreamSink } from "../../src/stream/sink.ts";
+import { Appender } from "../../src/writer/appender.ts";
 import { scratchFolders } from "../support/collector.ts";
 import { producer } from "../support/rows.ts";
 import { countRows, namesOf, storedRows } from "../support/stored.ts";
@@ -38,7 +40,11 @@ function newStream() {
   const sink = new StreamSink(stream, logger);
   function startWriter() {
     const pace = { cutIntervalMs: 0, firstRetryMs: 1 };
-    const writer = new GroupWriter({ ...stream, pace, metrics, logger }, engine, metrics);
+    const writer = new GroupWriter(
+      { ...stream, pace, metrics, logger },
+      engine,
+      (shard) => new Appender(new ShardStore(engine, shard), metrics),
+    );
     onTestFinished(() => writer.close());
     return writer;
   }

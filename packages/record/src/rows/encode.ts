@@ -12,12 +12,19 @@ export const CONTENT_FIELDS = CONTENT.map(({ name }) => name);
 
 /**
  * The one canonical encoding of rows: ClickHouse's RowBinary, with the fields in the record's order.
- * `extraCount` adds one more column, for a table that holds more than the record.
+ * `extraCount` adds one more column, for a table that holds more than the record. `onRow` is
+ * lent each row's own bytes.
  */
-export function encodeRows(rows: readonly Row[], extraCount?: number): Uint8Array {
+export function encodeRows(
+  rows: readonly Row[],
+  extraCount?: number,
+  onRow?: (bytes: Uint8Array) => void,
+): Uint8Array {
   const output = new Output(rows.length * 640);
   for (const row of rows) {
+    const start = output.length;
     output.row(row, ALL_COLUMNS);
+    onRow?.(output.bytes(start));
     if (extraCount !== undefined) output.uint64(extraCount);
   }
   return output.bytes();
@@ -41,8 +48,12 @@ class Output {
     this.#buffer = Buffer.allocUnsafe(expectedBytes);
   }
 
-  bytes(): Uint8Array {
-    return this.#buffer.subarray(0, this.#end);
+  get length(): number {
+    return this.#end;
+  }
+
+  bytes(start = 0): Uint8Array {
+    return new Uint8Array(this.#buffer.buffer, this.#buffer.byteOffset + start, this.#end - start);
   }
 
   row(row: Row, columns: Columns): void {

@@ -16,7 +16,13 @@ export const ACT = {
   keyHandover: "tooltrail.ledger.key_handover",
 } as const;
 
+export const isAct = ({ ingestKeyId, name }: Row): boolean =>
+  ingestKeyId === COLLECTOR_KEY_ID && Object.values<string>(ACT).includes(name);
+
 export const IS_ACT = sql`(kind = 'event' AND ingestKeyId = ${COLLECTOR_KEY_ID} AND ${oneOf(sql`name`, Object.values(ACT))})`;
+
+/** Neither retention nor erasure takes these. Without the second kind, a revoked key would come back. */
+export const IS_KEPT = sql`(${IS_ACT} OR (ingestKeyId = ${COLLECTOR_KEY_ID} AND startsWith(name, 'tooltrail.access.state.')))`;
 
 async function select(engine: Engine, where: Sql): Promise<Row[]> {
   const found = await engine.read(sql`

@@ -5,7 +5,7 @@ import { column, fieldValue, TABLE } from "../columns.ts";
 import type { Engine } from "../engine.ts";
 import { inScope, type Scope } from "../scope.ts";
 import { allOf, anyOf, commaList, type Sql, sql } from "../sql.ts";
-import { ACT, IS_ACT } from "./acts.ts";
+import { ACT, IS_ACT, IS_KEPT } from "./acts.ts";
 import { DAY_US, findRows, piecesOf, rowsAt, sealedIn, storedDays, UNHURRIED } from "./row-sets.ts";
 
 /** Which rows an erasure, a legal hold or a retention period concerns. */
@@ -74,7 +74,7 @@ export async function findSubject(scope: Scope, subject: Subject): Promise<RowSe
   for (const day of await storedDays(engine)) {
     const named = await findRows(
       engine,
-      sql`${inScope(scope)} AND ${sealedIn(day, day + DAY_US)} AND (NOT ${IS_ACT} OR name = ${ACT.hold})
+      sql`${inScope(scope)} AND ${sealedIn(day, day + DAY_US)} AND (NOT ${IS_KEPT} OR name = ${ACT.hold})
         AND ${names(subject)}`,
     );
     found.push(named);
@@ -133,7 +133,7 @@ export function findExpired(
   const inWorkspace = anyOf(...workspaces.map((workspace) => sql`workspace = ${workspace}`));
   return findRows(
     engine,
-    sql`${sealedIn(day, day + DAY_US)} AND ${inWorkspace} AND NOT ${IS_ACT} AND NOT ${isHeld(holds)}`,
+    sql`${sealedIn(day, day + DAY_US)} AND ${inWorkspace} AND NOT ${IS_KEPT} AND NOT ${isHeld(holds)}`,
   );
 }
 
@@ -141,7 +141,7 @@ export async function readOldestSealedAt(engine: Engine, workspace: string): Pro
   for (const day of await storedDays(engine)) {
     const [[oldest] = []] = await engine.read<[number]>(sql`
       SELECT min(${fieldValue("sealedAt")}) FROM ${TABLE}
-      WHERE workspace = ${workspace} AND ${sealedIn(day, day + DAY_US)} AND NOT ${IS_ACT}`);
+      WHERE workspace = ${workspace} AND ${sealedIn(day, day + DAY_US)} AND NOT ${IS_KEPT}`);
     if (oldest) return oldest;
   }
   return undefined;

@@ -3,6 +3,7 @@ import {
   HASH_BYTES,
   type Hash,
   hashesToBytes,
+  normalized,
   type Range,
   type Remnant,
 } from "@tooltrail/ledger";
@@ -104,6 +105,14 @@ export class TreeStore {
       removal: erased ? "erased" : "expired",
       hash: hashAt(Buffer.from(digest, "hex"), 0),
     }));
+  }
+
+  /** What the remnants cover that reach between the first and the last of these ranges. */
+  async removedAround(ranges: readonly Range[]): Promise<Range[]> {
+    const found = await this.#engine.read<Range>(sql`
+      SELECT start, start + bitShiftLeft(toUInt64(1), level) AS end FROM remnants
+      WHERE shard = ${this.shard} AND start < ${ranges.at(-1)?.[1] ?? 0} AND end > ${ranges[0]?.[0] ?? 0}`);
+    return normalized(found);
   }
 
   addRemnants(remnants: readonly Remnant[]): Promise<void> {
