@@ -4,8 +4,8 @@ import { verifyStore } from "./ledger/verify-store.ts";
 import type { KafkaOptions } from "./options.ts";
 import { StartupError } from "./startup-error.ts";
 import { EngineError } from "./store/engine.ts";
-import { connectStream } from "./stream/connect.ts";
-import { replay } from "./stream/dead-letters.ts";
+import { connectStream, type Stream } from "./stream/connect.ts";
+import { listWaiting, replay } from "./stream/dead-letters.ts";
 import { LogError } from "./stream/log.ts";
 
 /** Turns a failure of a file, the database or Kafka into one line. Each task is safe to repeat. */
@@ -36,11 +36,19 @@ export const restore = explained("restore", restoreFrom);
 
 export const verify = explained("verification", verifyStore);
 
-export const replayDeadLetters = explained("replay", async ({ kafka }: { kafka: KafkaOptions }) => {
-  const stream = await connectStream(kafka, { warn() {} });
-  try {
-    return await replay(stream);
-  } finally {
-    await stream.close();
-  }
-});
+function onStream<Result>(
+  task: (stream: Stream) => Promise<Result>,
+): (options: { kafka: KafkaOptions }) => Promise<Result> {
+  return async ({ kafka }) => {
+    const stream = await connectStream(kafka, { warn() {} });
+    try {
+      return await task(stream);
+    } finally {
+      await stream.close();
+    }
+  };
+}
+
+export const replayDeadLetters = explained("replay", onStream(replay));
+
+export const listDeadLetters = explained("listing", onStream(listWaiting));

@@ -42,6 +42,32 @@ export async function replay(stream: Stream): Promise<{ replayed: number; unread
   return { replayed, unreadable: waiting.size - replayed };
 }
 
+export interface WaitingLetter {
+  partition: number;
+  offset: number;
+  sentAt: string;
+  bytes: number;
+  /** Why this version cannot read it, or null if a replay would take it. */
+  reason: string | null;
+}
+
+function describe(key: string, value: Buffer): WaitingLetter {
+  const [partition = 0, offset = 0, sentAtMs = 0] = key.split("/").map(Number);
+  const message = readMessage(value);
+  const reason = message.type === "unreadable" ? message.reason : null;
+  return { partition, offset, sentAt: new Date(sentAtMs || 0).toISOString(), bytes: value.length, reason };
+}
+
+/** The letters that have not been replayed, without their content. */
+export async function listWaiting(stream: Stream): Promise<WaitingLetter[]> {
+  const waiting = new Map<string, WaitingLetter>();
+  await readLetters(stream, async ({ key, value }) => {
+    if (value === null) waiting.delete(String(key));
+    else waiting.set(String(key), describe(String(key), value));
+  });
+  return [...waiting.values()];
+}
+
 const STALL_TIMEOUT_MS = 60_000;
 
 /** Visits, in order, the letters that were there at the start. */
