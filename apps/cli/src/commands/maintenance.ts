@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import {
   backup,
   type KafkaOptions,
@@ -10,6 +9,7 @@ import { collectorOptions, listDeadLetters } from "@tooltrail/collector/config";
 import type { Command } from "commander";
 import { CommandError, EXIT } from "../exit.ts";
 import { printWarning, readSettings, withSettings } from "../settings.ts";
+import { storeIn } from "../store.ts";
 
 async function enginesOf(command: Command): Promise<ReturnType<typeof collectorOptions>> {
   const { values, warnings } = await readSettings(command);
@@ -19,7 +19,7 @@ async function enginesOf(command: Command): Promise<ReturnType<typeof collectorO
 
 async function storeOf(command: Command): Promise<StoreOptions> {
   const { stateFolder } = await import("@tooltrail/instrumentation/local");
-  return { dataDir: join(stateFolder(), "data"), clickhouse: (await enginesOf(command)).clickhouse };
+  return storeIn(stateFolder(), await enginesOf(command));
 }
 
 async function kafkaOf(command: Command): Promise<KafkaOptions> {

@@ -9,7 +9,7 @@ const PROBE_TIMEOUT_MS = 2_000;
 const GRPC_PORT_FILE = "grpc-port";
 
 /** Sends an empty batch, which only that workspace's collector acknowledges by name. */
-async function isRunning({ url, ingestKey }: LocalConnection): Promise<boolean> {
+export async function isRunning({ url, ingestKey }: LocalConnection): Promise<boolean> {
   try {
     const response = await fetch(`${url}/v1/logs`, {
       method: "POST",

@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { join } from "node:path";
 import { startCollector } from "@tooltrail/collector";
 import {
   type Config,
@@ -10,6 +9,7 @@ import {
 } from "@tooltrail/collector/config";
 import { stateFolder, watchAbandonedJournals } from "@tooltrail/instrumentation/local";
 import type { Installation } from "../installation.ts";
+import { storeIn } from "../store.ts";
 import { announce } from "./announce.ts";
 import { runDemo } from "./demo.ts";
 import { chooseGrpcPort } from "./grpc-port.ts";
@@ -65,8 +65,14 @@ export async function up(
   const settings = collectorOptions(values);
   const warnings = [...config.warnings];
   const grpcPort = await chooseGrpcPort(values, settings.host, warnings);
-  const dataDir = join(folder, "data");
-  const collector = await startCollector({ ...settings, ...keys, grpcPort, dataDir, demo, dashboardDir });
+  const collector = await startCollector({
+    ...settings,
+    ...keys,
+    ...storeIn(folder, settings),
+    grpcPort,
+    demo,
+    dashboardDir,
+  });
 
   let stopWatching: (() => void) | undefined;
   try {
