@@ -4,10 +4,12 @@ import { ConfigError } from "@tooltrail/collector/config";
 import { Command, CommanderError } from "commander";
 import { addConfigCommand } from "./commands/config.ts";
 import { addEnvCommand } from "./commands/env.ts";
+import { addEraseCommand } from "./commands/erase.ts";
 import { addKeysCommand } from "./commands/keys.ts";
 import { addMaintenanceCommands } from "./commands/maintenance.ts";
 import { addPolicyCommand } from "./commands/policy.ts";
 import { addUpCommand } from "./commands/up.ts";
+import { addVerifyCommand } from "./commands/verify.ts";
 import { CommandError, EXIT } from "./exit.ts";
 import { describeInstallation } from "./installation.ts";
 
@@ -22,6 +24,8 @@ const program = new Command("tooltrail")
 addUpCommand(program, installation);
 addEnvCommand(program);
 addPolicyCommand(program);
+addVerifyCommand(program);
+addEraseCommand(program);
 addConfigCommand(program);
 addKeysCommand(program);
 addMaintenanceCommands(program);

@@ -71,7 +71,7 @@ test("an embedded trail moves to a server with every field, goes on there, and b
 
 test("a file that is cut short is refused, and a whole copy then adds the rest", async () => {
   const server = newServer();
-  await expect(restore({ ...server, file: copyWith((bytes) => bytes.subarray(0, -9)) })).rejects.toThrow(
+  await expect(restore({ ...server, file: copyWith((bytes) => bytes.subarray(0, -40)) })).rejects.toThrow(
     "cut short",
   );
   expect(await restore({ ...server, file })).toEqual({ restored: 6, alreadyStored: 6 });

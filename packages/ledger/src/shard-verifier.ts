@@ -99,10 +99,15 @@ export class ShardVerifier {
     this.#unsigned = reach - this.#signed + tail.rows;
     const beyond: Range = [reach, tail.end];
     if (anchor?.intruded)
-      this.#findings.add("added", anchor.intruded, "Added while the collector was stopped.");
+      this.#findings.add(
+        "added",
+        anchor.intruded,
+        "Stored after a clean stop, by something without the signing key.",
+      );
     if (!anchor) this.#findings.add("unsigned", [0, tail.end], "No checkpoint is signed by the trusted key.");
     else if (tail.end <= reach) return;
-    else if (anchor.closed) this.#findings.add("added", beyond, "Added after the collector had stopped.");
+    else if (anchor.closed)
+      this.#findings.add("added", beyond, "Stored after a clean stop, by something without the signing key.");
     else if (tail.rows !== tail.end - reach)
       this.#findings.add("added", beyond, "The indexes after the last checkpoint have gaps or repeats.");
     else if (tail.overdue) this.#findings.add("unsigned", beyond, "Stored, but no writer has signed them.");

@@ -211,7 +211,7 @@ function erasureRoutes(audit: Audit): Route[] {
         summary: "Erasures, newest first",
         response: erasureListSchema,
       },
-      async ({ principal }) => ({ erasures: await erasures.list(principal.workspace) }),
+      async ({ principal }) => ({ erasures: await audit.listErasures(principal.workspace) }),
     ),
     route(
       {

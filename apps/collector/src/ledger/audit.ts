@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Keyring, VerifierKey } from "@tooltrail/ledger";
-import type { DiskUse, LedgerState, Verdict } from "@tooltrail/record/api";
+import type { DiskUse, Erasure, LedgerState, Verdict } from "@tooltrail/record/api";
 import type { BaseLogger } from "pino";
 import { Problem } from "../api/problem.ts";
 import type { RowSink } from "../ingest/contract.ts";
@@ -47,6 +47,7 @@ export class Audit {
   readonly #closing = new AbortController();
   readonly #timer: NodeJS.Timeout;
   #changes: Promise<unknown> = Promise.resolve();
+  #lastUpkeepMs = 0;
   #upkeep: Promise<void> = Promise.resolve();
 
   constructor(context: AuditContext) {
@@ -102,12 +103,21 @@ export class Audit {
             "A removal is not finished. It is tried again.",
           );
       });
+    this.#lastUpkeepMs = performance.now();
     this.#upkeep = this.#upkeep.then(async () => {
       if (signal.aborted) return;
       await logged(() => this.retention.orderExpiries(Date.now() * 1000, signal));
       await logged(() => this.#remover.carryOutOrders());
     });
     await Promise.race([this.#upkeep, sleep(PATIENCE_MS, undefined, { ref: false })]);
+  }
+
+  /** Another process may have done an erasure, which this one learns only by looking. */
+  async listErasures(workspace: string): Promise<Erasure[]> {
+    const erasures = await this.erasures.list(workspace);
+    const isStale = performance.now() - this.#lastUpkeepMs > PATIENCE_MS;
+    if (isStale && erasures.some(({ state }) => state === "erasing")) this.keepUp();
+    return erasures;
   }
 
   async close(): Promise<void> {

@@ -6,10 +6,12 @@ import {
   type Hash,
   type Keyring,
   type Range,
+  type SigningKey,
+  signCheckpoint,
   verifyConsistency,
 } from "@tooltrail/ledger";
 import type { Engine } from "../store/engine.ts";
-import { readLatestCheckpoints } from "../store/ledger/notes.ts";
+import { readLatestCheckpoints, storeCheckpoint } from "../store/ledger/notes.ts";
 import { TreeStore } from "../store/ledger/tree.ts";
 import { readPosition } from "../store/positions.ts";
 import type { CheckpointFolder } from "./checkpoint-folder.ts";
@@ -60,7 +62,7 @@ export async function resume(
     );
   if (latest && latest.size > head)
     throw new Contradiction(
-      `A checkpoint covers ${latest.size} records, but the database ends at ${head}. It was cut short, or an older copy was restored.`,
+      `A checkpoint covers ${latest.size} records, but the database ends at ${head}. It was cut short, or an older copy was restored. See 'When signing stops' in docs/audit.md.`,
       latest.size,
     );
 
@@ -86,6 +88,33 @@ export async function resume(
       );
   }
   return { tree, latest, readBack: [latest?.size ?? 0, head] };
+}
+
+/**
+ * For a writer that will store without signing: signs the database's last checkpoint again, but not as
+ * closed. Its rows would otherwise look like an intruder's once the contradiction has been resolved.
+ */
+export async function reopen(
+  shard: number,
+  engine: Engine,
+  keyring: Keyring,
+  key: SigningKey,
+): Promise<void> {
+  const [latest] = signedAmong(await readLatestCheckpoints(engine, "lookUp", shard), keyring);
+  if (!latest?.checkpoint.closed) return;
+  const { size, signedAtMs, intruded } = latest.checkpoint;
+  const { head } = await readPosition(engine, shard);
+  const changes = {
+    closed: false,
+    signedAtMs: signedAtMs + 1,
+    intruded: intruded ?? (head > size ? ([size, head] as const) : undefined),
+  };
+  await storeCheckpoint(
+    engine,
+    signCheckpoint({ ...latest.checkpoint, ...changes }, key),
+    key.verifier,
+    latest.frontier ?? [],
+  );
 }
 
 async function readBack(store: TreeStore, tree: Frontier, head: number): Promise<void> {

@@ -14,11 +14,12 @@ import type { Engine } from "../store/engine.ts";
 import { storeCheckpoint } from "../store/ledger/notes.ts";
 import { TreeStore } from "../store/ledger/tree.ts";
 import type { CheckpointFolder } from "./checkpoint-folder.ts";
-import { Contradiction, resume } from "./resume.ts";
+import { Contradiction, reopen, resume } from "./resume.ts";
 import type { Webhook } from "./webhook.ts";
 
 const ACTIVE_INTERVAL_MS = 3000;
 const IDLE_INTERVAL_MS = 3600_000;
+const WARNING_INTERVAL_MS = 60_000;
 
 export interface SealingContext {
   engine: Engine;
@@ -43,6 +44,7 @@ export class Sealer {
   #newBlocks: [position: number, hash: Hash][] = [];
   #published: { checkpoint: Checkpoint; key: SigningKey; atMs: number } | undefined;
   #lastSignedAtMs = 0;
+  #warnedAtMs = Number.NEGATIVE_INFINITY;
   #work: Promise<unknown> = Promise.resolve();
 
   constructor(shard: number, context: SealingContext) {
@@ -108,9 +110,11 @@ export class Sealer {
   async #catchUp(): Promise<void> {
     if (!this.#isBehind || this.problem) return;
     if (this.#hasNews()) await this.#publish();
+    const { engine, key, loadKeyring } = this.#context;
+    const keyring = await loadKeyring();
+    const isRetired = keyring.current.text !== key.verifier.text;
     try {
-      const keyring = await this.#context.loadKeyring();
-      if (keyring.current.text !== this.#context.key.verifier.text)
+      if (isRetired)
         throw new Contradiction(
           `The signing key has handed over to ${keyring.current.id}. Give the collector that one.`,
         );
@@ -127,6 +131,7 @@ export class Sealer {
       this.#tree = tree;
     } catch (error) {
       if (!(error instanceof Contradiction)) throw error;
+      if (!isRetired) await reopen(this.#shard, engine, keyring, key);
       this.#halt = error;
       this.#context.logger.error(
         { shard: this.#shard },
@@ -165,12 +170,15 @@ export class Sealer {
     return done;
   }
 
+  /** A failure is tried again twice a second, and is worth a line now and then. */
   async #logged(task: () => Promise<void>): Promise<void> {
-    await task().catch((error: unknown) =>
+    await task().catch((error: unknown) => {
+      if (performance.now() - this.#warnedAtMs < WARNING_INTERVAL_MS) return;
+      this.#warnedAtMs = performance.now();
       this.#context.logger.warn(
         { shard: this.#shard, cause: String(error) },
         "A checkpoint could not be written.",
-      ),
-    );
+      );
+    });
   }
 }

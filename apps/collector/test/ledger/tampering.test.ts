@@ -216,6 +216,12 @@ test("an older copy is caught, and the writer does not sign a second history on 
   });
   expect((await outsideOf(tampered).folder.latest(0))[0].text).toBe(auditor.held[0].text);
   expect(faultsOf(await tampered.verify())[0]).toBe("changed 300-699");
+
+  // The way forward once the newer records are given up.
+  rmSync(join(tampered.ledger.dir, "checkpoints"), { recursive: true });
+  await tampered.record(calls(1));
+  expect(await tampered.verify()).toMatchObject({ intact: true, shards: [{ signed: 752, readBack: 451 }] });
+  expect((await tampered.verify(auditor)).intact).toBe(false);
 });
 
 test("a writer with another key does not sign", async () => {

@@ -58,7 +58,10 @@ export function* piecesOf(rows: RowSet): Generator<[shard: number, ranges: Range
   }
 }
 
-/** The values of a column as ascending ranges, for each value of `group`. Only blocks with a gap are spelled out. */
+/**
+ * The values of a column as ascending ranges, for each value of `group`. Only blocks with a gap are
+ * spelled out. A server does not log the query, which may name someone who is being erased.
+ */
 export async function rangesBy<Key>(
   engine: Engine,
   group: Sql,
@@ -69,7 +72,8 @@ export async function rangesBy<Key>(
     WITH groupBitmapState(${number}) AS numbers
     SELECT ${group}, min(${number}) AS lowest, max(${number}) AS highest,
       if(bitmapCardinality(numbers) = highest - lowest + 1, [], arraySort(bitmapToArray(numbers)))
-    FROM ${TABLE} WHERE ${where} GROUP BY ${group}, intDiv(${number}, 8192) ORDER BY lowest ${UNHURRIED}`);
+    FROM ${TABLE} WHERE ${where} GROUP BY ${group}, intDiv(${number}, 8192) ORDER BY lowest
+    ${UNHURRIED}, log_queries = 0`);
   const found = new Map<Key, Range[]>();
   for (const [key, lowest, highest, numbers] of blocks) {
     const ranges = found.get(key) ?? [];

@@ -44,14 +44,22 @@ const TEXTS = [
 const IDENTITIES = ["user", "agent", "tenant", "clientId", "host"] as const;
 
 /** `ann` is found in `"ann"`, `/ann/` and `to ann.`, but not in `anna`, `ann-2` or `ann@example.com`. */
-function asWholeValue(text: string): string {
+function holdsWhole(where: Sql, text: string): Sql {
   const quoted = (each: string): string =>
     each.replace(/[^\p{L}\p{N}\P{ASCII}]/gu, (char) => `\\x{${char.charCodeAt(0).toString(16)}}`);
-  // Inside JSON, quotes and backslashes are escaped.
-  const spellings = [text, JSON.stringify(text).slice(1, -1)].map(quoted).join("|");
   const before = String.raw`(?:^|\\[nrt]|[^\pL\pN_.@+-])[.@+-]*`;
   const after = String.raw`[.@+-]*(?:$|[^\pL\pN_.@+-])`;
-  return `${text.includes("@") ? "(?i)" : ""}${before}(?:${spellings})${after}`;
+  const [flags, position] = text.includes("@")
+    ? ["(?i)", sql`positionCaseInsensitiveUTF8`]
+    : ["", sql`position`];
+  // Inside JSON, quotes and backslashes are escaped. The plain search spares most rows the slower pattern.
+  const spellings = new Set([text, JSON.stringify(text).slice(1, -1)]);
+  return anyOf(
+    ...[...spellings].map(
+      (each) =>
+        sql`(${position}(${where}, ${each}) > 0 AND match(${where}, ${flags + before + quoted(each) + after}))`,
+    ),
+  );
 }
 
 function names({ kind, text, tokens }: Subject): Sql {
@@ -63,7 +71,7 @@ function names({ kind, text, tokens }: Subject): Sql {
     ...(tokens.length > 0 ? [found, ...TEXTS.map(column)] : []).map(
       (each) => sql`multiSearchAny(${each}, ${anyToken})`,
     ),
-    ...(kind === "value" ? TEXTS : []).map((name) => sql`match(${column(name)}, ${asWholeValue(text)})`),
+    ...(kind === "value" ? TEXTS : []).map((name) => holdsWhole(column(name), text)),
   );
 }
 
