@@ -17,7 +17,7 @@ test("three roles in three processes store each record once, keep it masked in K
   const [ingest, writer, api] = await Promise.all([
     cluster.start(["ingest"], { clickhouse: undefined }),
     cluster.start(["writer"]),
-    cluster.start(["api"], { kafka: undefined }),
+    cluster.start(["api"]),
   ]);
   const address = `${hex(6)}@example.com`;
   const foreign = row({

@@ -1,8 +1,8 @@
 import type { FastifyInstance } from "fastify";
 import { type Logger, pino } from "pino";
-import { Access } from "./access/access.ts";
 import { createMetrics } from "./metrics/index.ts";
 import type { CollectorOptions } from "./options.ts";
+import { openAccess } from "./roles/access.ts";
 import { serveApi } from "./roles/api.ts";
 import { serveIngest } from "./roles/ingest.ts";
 import { openPipeline } from "./roles/pipeline.ts";
@@ -26,7 +26,7 @@ export interface Collector {
 const DRAIN_TIMEOUT_MS = 3000;
 
 export async function start(options: CollectorOptions): Promise<Collector> {
-  const { dataDir, port, host = "127.0.0.1", publicUrl } = options;
+  const { port, host = "127.0.0.1", publicUrl, tls } = options;
   const plan = planRoles(options);
   const logger = createLogger(options.logLevel ?? "info");
   const metrics = createMetrics();
@@ -51,20 +51,23 @@ export async function start(options: CollectorOptions): Promise<Collector> {
   };
 
   try {
-    const { sink, store, audit } = await openPipeline(runtime, plan);
-    const access = new Access({ dataDir, ...plan.secrets, publicUrl, logger });
-    const app = createApp(host, logger, { ready, publicUrl });
-    app.register(metrics.routes((authorization) => access.refuseScraper(authorization)));
-    const ingest = plan.ingest && sink && serveIngest(runtime, app, access, plan.ingest, sink);
-    if (plan.api && store && audit) serveApi(runtime, app, access, plan.api, store, sink, audit);
+    const pipeline = await openPipeline(runtime, plan);
+    const { sink, store, audit } = pipeline;
+    const access = await openAccess(runtime, plan, pipeline);
+    const app = createApp(host, logger, { ready, publicUrl, tls });
+    app.register(metrics.routes((authorization, address) => access.refuseScraper(authorization, address)));
+    const ingest = plan.ingest && sink ? serveIngest(runtime, app, access, sink) : undefined;
+    if (store && sink && audit) serveApi(runtime, app, access, store, sink, audit);
     runtime.onClose(() => drain(app));
     // Before the connections close, so that what was accepted is answered however long it takes.
     if (ingest) runtime.onClose(() => ingest.close());
 
-    const url = await listen(app, host, port);
+    const url = await listen(app, host, port, tls ? "https" : "http");
     const grpc =
       options.grpcPort === undefined ? undefined : await ingest?.listenGrpc(host, options.grpcPort);
-    const signInUrl = plan.api && `${publicUrl?.replace(/\/$/, "") ?? url}/#code=${access.signInCode}`;
+    const signInUrl = plan.api
+      ? `${publicUrl?.replace(/\/$/, "") ?? url}/#code=${access.signInCode}`
+      : undefined;
     return { url, grpcPort: grpc?.port, signInUrl, close };
   } catch (error) {
     await close();

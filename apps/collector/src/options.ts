@@ -1,3 +1,4 @@
+import type { NewGroupRole } from "@tooltrail/record/api";
 import type { ForwardOptions } from "./ingest/contract.ts";
 import type { IngestLimits } from "./ingest/limits.ts";
 
@@ -51,9 +52,23 @@ export interface LedgerOptions {
   publicKey?: string | undefined;
 }
 
+export interface OidcOptions {
+  /** Exactly as the provider gives it. Plain HTTP is for loopback only. */
+  issuer: string;
+  clientId: string;
+  /** Absent for a public client. */
+  clientSecret?: string | undefined;
+  /** By default `openid`, `profile` and `email`, and `groups` if the provider offers it. */
+  scopes?: readonly string[] | undefined;
+  /** `groups` by default. */
+  groupsClaim?: string | undefined;
+  /** Beside those that administrators add. */
+  groupRoles?: readonly NewGroupRole[] | undefined;
+}
+
 /** Where the trail is kept: on the ClickHouse server if one is given, and otherwise in the data folder. */
 export interface StoreOptions {
-  /** Holds the embedded database and the browser sessions of the `api` role. */
+  /** Holds the embedded database. */
   dataDir: string;
   clickhouse?: ClickHouseOptions | undefined;
   ledger?: LedgerOptions | undefined;
@@ -76,7 +91,12 @@ export interface CollectorOptions extends StoreOptions {
   metricsToken?: string | undefined;
   /** As made by `formatIngestKey`. Needed by `ingest`; `api` reads its workspace unless given `workspace`. */
   ingestKey?: string | undefined;
-  /** The workspace that `api` reads. By default the ingest key's. */
+  /** Seals keys, tokens and group roles, and gives further workspaces their mask keys. Without it there are none. */
+  accessKey?: string | undefined;
+  oidc?: OidcOptions | undefined;
+  /** Serves HTTP and gRPC over TLS. Both are PEM text. */
+  tls?: { cert: string; key: string } | undefined;
+  /** The default workspace of `api`. By default the ingest key's. */
   workspace?: string | undefined;
   /** Needed by `ingest`, to mask what other SDKs send, and by `api`, to search by value. */
   maskKey?: string | undefined;

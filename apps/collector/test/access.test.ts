@@ -58,6 +58,7 @@ describe("credentials", () => {
   test("are needed by every route but those of signing in and health", async () => {
     const all = await operations();
     expect(all.filter(({ open }) => open).map(({ method, path }) => `${method} ${path}`)).toEqual([
+      "GET /api/v1/sign-in",
       "POST /api/v1/session",
       "DELETE /api/v1/session",
       "GET /healthz",
@@ -68,10 +69,14 @@ describe("credentials", () => {
     for (const { method, path } of all.filter(({ open }) => !open)) {
       for (const headers of [{}, { cookie: `${cookie}x` }, ...tokens.map(bearer)]) {
         const { status, body } = await ask(method, path, headers);
-        expect([status, JSON.parse(body)], path).toEqual([401, { error: expect.any(String) }]);
+        expect([status, JSON.parse(body)], path).toEqual([
+          expect.toBeOneOf([401, 429]),
+          { error: expect.any(String) },
+        ]);
       }
     }
     for (const path of ["/healthz", "/readyz"]) expect((await ask("GET", path)).body).toBe('{"status":"ok"}');
+    await api.restart();
   });
 
   test("that read cannot send", async () => {
@@ -100,7 +105,9 @@ describe("a session", () => {
     const cookie = cookieOf(answer);
 
     await api.restart();
-    expect(JSON.parse((await ask("GET", "/api/v1/session", cookie)).body)).toEqual({
+    expect(JSON.parse((await ask("GET", "/api/v1/session", cookie)).body)).toMatchObject({
+      method: "link",
+      administersAll: true,
       workspace: "test",
       demo: true,
     });
@@ -192,7 +199,7 @@ describe("the dashboard's files", () => {
 
 test("the OpenAPI document and the manual name every parameter of the calls route", async () => {
   const { parameters, responses } = (await api.json("/api/v1/openapi.json")).paths["/api/v1/calls"].get;
-  const names = ["from", "to", "q", "chainId", ...FILTER_FIELDS, "limit", "cursor"];
+  const names = ["from", "to", "q", "chainId", ...FILTER_FIELDS, "limit", "cursor", "workspace"];
   expect(parameters.map(({ name, required }) => [name, required])).toEqual(
     names.map((name) => [name, false]),
   );

@@ -130,10 +130,11 @@ describe("roles on a server without Kafka", () => {
   const { adminToken, ingestKey, maskKey } = secrets;
   const writing = { roles: ["ingest", "writer"], ingestKey, maskKey };
 
-  test("an api of its own reads at once what the writer acknowledged", async () => {
+  test("the api reads at once what was acknowledged, and cannot run apart from the writer", async () => {
     const clickhouse = newDatabase();
-    const writer = await run({ ...writing, clickhouse });
-    const api = await run({ roles: ["api"], adminToken, maskKey, workspace: "test", clickhouse });
+    const apart = { roles: ["api"], adminToken, maskKey, workspace: "test", clickhouse };
+    await expect(run(apart)).rejects.toThrow("records who reads what");
+    const api = await run({ ...secrets, clickhouse });
     const [agent, server] = [producer(), producer()];
     const sent = agent.sent();
     const span = row({
@@ -144,14 +145,12 @@ describe("roles on a server without Kafka", () => {
       startedAt: nowUs(),
     });
     const rows = [sent, server.received(sent), span];
-    await writer.send(rows);
-    await writer.send(rows);
+    await api.send(rows);
+    await api.send(rows);
     expect(await api.calls("q=refund")).toHaveLength(1);
     expect((await api.call(idOf(sent))).tool).toBe("refund");
     expect((await api.chain(sent.traceId)).spans).toHaveLength(1);
     expect(JSON.stringify(await api.json("/api/v1/facets?fields=tool"))).toContain("refund");
-    expect((await writer.get("/api/v1/calls")).status).toBe(404);
-    await expect(api.send(rows)).rejects.toThrow("404");
   });
 
   test("a second writer is refused while the first lives, and admitted once it has stopped", async () => {

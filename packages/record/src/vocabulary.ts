@@ -48,3 +48,10 @@ export const HEARTBEAT_INTERVAL_MS = 30_000;
 
 /** After this long without a row from its producer, a `running` call reads as `unknown`. */
 export const SILENT_AFTER_MS = 3 * HEARTBEAT_INTERVAL_MS;
+
+/** Every role includes `viewer`, and `administrator` includes them all. */
+export const ACCESS_ROLES = ["viewer", "auditor", "approver", "administrator"] as const;
+export type AccessRole = (typeof ACCESS_ROLES)[number];
+
+/** In a grant, in place of a workspace's name: all of them, and what they share. */
+export const EVERY_WORKSPACE = "*";

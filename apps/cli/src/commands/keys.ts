@@ -16,6 +16,7 @@ function generate({ workspace, out, json }: { workspace: string; out?: string; j
     TOOLTRAIL_INGEST_KEY: ingestKey,
     TOOLTRAIL_MASK_KEY: randomSecret(),
     TOOLTRAIL_METRICS_TOKEN: randomSecret(),
+    TOOLTRAIL_ACCESS_KEY: randomSecret(),
     TOOLTRAIL_LEDGER_SIGNING_KEY: randomSecret(),
     // ClickHouse's image passes it on a command line, where a leading hyphen would be a flag.
     TOOLTRAIL_CLICKHOUSE_PASSWORD: randomSecret().replaceAll("-", "_"),

@@ -16,6 +16,7 @@ export interface State {
   ingestKey: string;
   maskKey: string;
   metricsToken: string;
+  accessKey: string;
 }
 
 /** Runs `step`, and turns a file system's refusal into one line. */
@@ -57,6 +58,7 @@ export function openState(home: string, demo: boolean, given: Values): State {
         ),
       maskKey: given.maskKey ?? loadOrCreateMaskKey(folder),
       metricsToken: given.metricsToken ?? loadOrCreateSecret(folder, "metrics-token", randomSecret),
+      accessKey: given.accessKey ?? loadOrCreateSecret(folder, "access-key", randomSecret),
     };
   });
 }

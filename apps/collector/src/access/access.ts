@@ -1,89 +1,98 @@
-import { hash, randomBytes, timingSafeEqual } from "node:crypto";
-import { join, resolve } from "node:path";
-import type { BaseLogger } from "pino";
-import { Sessions } from "./sessions.ts";
+import { randomBytes } from "node:crypto";
+import { Problem } from "../api/problem.ts";
+import type { IngestGrant } from "../ingest/contract.ts";
+import { Attempts } from "./attempts.ts";
+import type { ChangeLog } from "./change-log.ts";
+import { digestOf, isSame } from "./changes.ts";
+import type { Directory } from "./directory.ts";
+import type { Holder } from "./sessions.ts";
 
-/** Compares digests, so that the time taken reveals neither the secret nor its length. */
-function recogniser(secret: string | undefined): (given: string) => boolean {
-  if (!secret) return () => false;
-  const expected = hash("sha256", secret, "buffer");
-  return (given) => timingSafeEqual(hash("sha256", given, "buffer"), expected);
-}
+/** A secret of this length is taken to be beyond guessing, as all that Tooltrail makes are. */
+const UNGUESSABLE_CHARS = 32;
+
+export const API_TOKEN_PREFIX = "tta_";
 
 const bearerToken = (authorization: string): string | undefined => /^Bearer +(.+)$/i.exec(authorization)?.[1];
 
-const LOCAL_SESSION_SECONDS = 30 * 24 * 3600;
-/** Short, because only the replica that saw a sign-out knows of it. */
-const PUBLISHED_SESSION_SECONDS = 12 * 3600;
-
 /** A secret that a role does not hold is left out, and then nothing matches it. */
-interface AccessOptions {
-  dataDir: string;
+interface Secrets {
   adminToken?: string | undefined;
-  ingestKey?: string | undefined;
   metricsToken?: string | undefined;
-  publicUrl?: string | undefined;
-  logger: Pick<BaseLogger, "warn">;
 }
 
-/**
- * Who may do what: the ingest key only sends, the admin token and its sessions only read, and the
- * metrics token reads only `/metrics`.
- */
+/** Recognises secrets: an ingest key only sends, a token only uses the API, and the metrics token only scrapes. */
 export class Access {
   readonly signInCode = randomBytes(24).toString("base64url");
-  /** Browsers share cookies between ports, so each collector on a machine names its own. */
-  readonly cookieName: string;
-  readonly sessionSeconds: number;
-  /** Names the ingest key in the rows that it sent, without revealing it. */
-  readonly ingestKeyId: string;
-  readonly isIngestKey: (given: string) => boolean;
-  readonly #isAdminToken: (given: string) => boolean;
-  readonly #isMetricsToken: (given: string) => boolean;
-  readonly #isSignInCode = recogniser(this.signInCode);
-  readonly #sessions: Sessions | undefined;
+  readonly directory: Directory;
+  readonly changes: ChangeLog;
+  readonly #secrets: Secrets;
+  readonly #attempts = new Attempts();
 
-  constructor({ dataDir, adminToken, ingestKey, metricsToken, publicUrl, logger }: AccessOptions) {
-    this.cookieName = `tooltrail_${hash("sha256", publicUrl ?? resolve(dataDir)).slice(0, 8)}`;
-    this.sessionSeconds = publicUrl === undefined ? LOCAL_SESSION_SECONDS : PUBLISHED_SESSION_SECONDS;
-    this.ingestKeyId = hash("sha256", `ingest key id ${ingestKey}`).slice(0, 12);
-    this.isIngestKey = recogniser(ingestKey);
-    this.#isAdminToken = recogniser(adminToken);
-    this.#isMetricsToken = recogniser(metricsToken);
-    if (adminToken) this.#sessions = new Sessions(join(dataDir, "sessions.json"), adminToken, logger);
+  constructor(secrets: Secrets, directory: Directory, changes: ChangeLog) {
+    this.#secrets = secrets;
+    this.directory = directory;
+    this.changes = changes;
   }
 
-  /** Why a request may not read, or undefined if it may. */
-  refuseReader(authorization: string | undefined, sessionId: string | undefined): string | undefined {
-    if (authorization === undefined) {
-      if (sessionId === undefined)
-        return "Sign in, or send the admin token as `Authorization: Bearer TOKEN`.";
-      return this.#sessions?.has(sessionId) ? undefined : "The session has ended. Sign in again.";
-    }
+  async grantOf(ingestKey: string): Promise<IngestGrant | undefined> {
+    await this.changes.current();
+    const key = this.directory.ingestKeys.get(digestOf(ingestKey));
+    const tenant = key && this.directory.isInForce(key) && this.directory.workspaces.get(key.workspace);
+    return tenant ? { workspace: key.workspace, keyId: key.id, masker: tenant.masker } : undefined;
+  }
+
+  /** Rejects with a `Problem` unless the header holds a token for the API. */
+  async holderOfHeader(authorization: string, address: string): Promise<Holder> {
     const token = bearerToken(authorization);
-    if (token === undefined) return "The Authorization header must be `Bearer TOKEN`.";
-    if (this.#isAdminToken(token)) return undefined;
-    if (this.#isMetricsToken(token)) return "The metrics token reads only /metrics. Use the admin token.";
-    return this.isIngestKey(token)
-      ? "An ingest key cannot read. Use the admin token."
-      : "The token is wrong.";
+    if (token === undefined) throw new Problem(401, "The Authorization header must be `Bearer TOKEN`.");
+    const holder = await this.#holderOf(token, address);
+    if (holder) return holder;
+    if (this.#matches(token, this.#secrets.metricsToken, address))
+      throw new Problem(401, "The metrics token reads only /metrics. Use an API token or the admin token.");
+    if (token.startsWith("tti_"))
+      throw new Problem(401, "An ingest key cannot read. Use an API token or the admin token.");
+    throw this.#failure(address, "The token is wrong.");
+  }
+
+  /** Rejects with a `Problem` unless the code is the link's, or a token. */
+  async holderOfCode(code: string, address: string): Promise<Holder> {
+    const holder = isSame(code, this.signInCode)
+      ? { method: "link" as const }
+      : await this.#holderOf(code, address);
+    if (holder) return holder;
+    throw this.#failure(
+      address,
+      "This code is wrong or from an earlier run. Use the latest sign-in link, or a token.",
+    );
   }
 
   /** Why a request may not read `/metrics`, or undefined if it may. */
-  refuseScraper(authorization: string | undefined): string | undefined {
+  refuseScraper(authorization: string | undefined, address: string): string | undefined {
     const token = bearerToken(authorization ?? "") ?? "";
-    return this.#isMetricsToken(token) || this.#isAdminToken(token)
-      ? undefined
-      : "Send the metrics token as `Authorization: Bearer TOKEN`.";
+    const { metricsToken, adminToken } = this.#secrets;
+    if (this.#matches(token, metricsToken, address) || this.#matches(token, adminToken, address))
+      return undefined;
+    if (token) this.#attempts.failed(address);
+    return "Send the metrics token as `Authorization: Bearer TOKEN`.";
   }
 
-  /** A new session's id, or undefined for a wrong code. */
-  signIn(code: string): string | undefined {
-    const isRight = this.#isSignInCode(code) || this.#isAdminToken(code);
-    return isRight ? this.#sessions?.open(this.sessionSeconds) : undefined;
+  async #holderOf(token: string, address: string): Promise<Holder | undefined> {
+    if (this.#matches(token, this.#secrets.adminToken, address)) return { method: "admin_token" };
+    if (!token.startsWith(API_TOKEN_PREFIX)) return undefined;
+    await this.changes.current();
+    const digest = digestOf(token);
+    return this.directory.tokens.has(digest) ? { method: "api_token", digest } : undefined;
   }
 
-  signOut(sessionId: string | undefined): void {
-    if (sessionId !== undefined) this.#sessions?.end(sessionId);
+  /** Behind a proxy all share one address, so a block must never stop a secret that nobody can guess. */
+  #matches(given: string, secret: string | undefined, address: string): boolean {
+    return isSame(given, secret) && (given.length >= UNGUESSABLE_CHARS || !this.#attempts.isBlocked(address));
+  }
+
+  #failure(address: string, message: string): Problem {
+    if (this.#attempts.isBlocked(address))
+      return new Problem(429, "Too many wrong codes or tokens came from this address. Wait a minute.");
+    this.#attempts.failed(address);
+    return new Problem(401, message);
   }
 }

@@ -38,8 +38,11 @@ export function foreignRequestCheck(
     const name = nameIn(host);
     if (!names.has(name) && !(everywhere && isIP(name)))
       return "The Host header does not name this collector. Use the address that it printed, or set its publicUrl to this one.";
-    if (origin !== undefined && origin !== published?.origin && origin.replace(/^https?:\/\//, "") !== host)
-      return "Requests from pages of another origin are refused.";
+    // The published name is known with its scheme, so a page that came from it without TLS is foreign.
+    const isOwn =
+      origin === published?.origin ||
+      (host !== published?.host && origin?.replace(/^https?:\/\//, "") === host);
+    if (origin !== undefined && !isOwn) return "Requests from pages of another origin are refused.";
     return undefined;
   };
 }

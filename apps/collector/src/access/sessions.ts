@@ -1,73 +1,39 @@
-import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
-import type { BaseLogger } from "pino";
+import { Signer } from "@fastify/cookie";
 import { z } from "zod";
 
-const SESSION_ID = /^(([\w-]{22})\.(\d{1,15}))\.([\w-]{43})$/;
+/** Who proved what. Their roles are looked up anew for each request. */
+const holderSchema = z.discriminatedUnion("method", [
+  z.object({ method: z.enum(["link", "admin_token"]) }),
+  z.object({ method: z.literal("api_token"), digest: z.string() }),
+  z.object({ method: z.literal("oidc"), subject: z.string(), name: z.string(), groups: z.array(z.string()) }),
+]);
+export type Holder = z.infer<typeof holderSchema>;
 
-const savedSchema = z.array(z.tuple([z.string(), z.number()]));
+export const sessionCookieSchema = z.object({ id: z.string(), holder: holderSchema });
 
-/**
- * Browser sessions. Each is signed with the admin token, so it survives a restart, every replica
- * accepts it, and a new token signs everybody out. A file names those that were ended early.
- */
-export class Sessions {
-  readonly #file: string;
-  readonly #key: string;
-  readonly #logger: Pick<BaseLogger, "warn">;
-  /** When each would have expired, by its nonce. */
-  #ended: Map<string, number>;
+/** Values that a browser keeps for a time and cannot alter. Every replica with the key accepts them. */
+export class SignedCookie<Value> {
+  readonly name: string;
+  readonly lifetimeSeconds: number;
+  readonly #signer: Signer;
+  readonly #schema: z.ZodType<{ value: Value; untilMs: number }>;
 
-  constructor(file: string, key: string, logger: Pick<BaseLogger, "warn">) {
-    this.#file = file;
-    this.#key = key;
-    this.#logger = logger;
-    try {
-      this.#ended = new Map(savedSchema.parse(JSON.parse(readFileSync(file, "utf8"))));
-    } catch {
-      // Missing until someone signs out.
-      this.#ended = new Map();
-    }
+  constructor(name: string, lifetimeSeconds: number, key: string, value: z.ZodType<Value>) {
+    this.name = name;
+    this.lifetimeSeconds = lifetimeSeconds;
+    this.#signer = new Signer(key);
+    this.#schema = z.object({ value, untilMs: z.number() });
   }
 
-  open(lifetimeSeconds: number): string {
-    const claim = `${randomBytes(16).toString("base64url")}.${Date.now() + lifetimeSeconds * 1000}`;
-    return `${claim}.${this.#sign(claim)}`;
+  sign(value: Value): string {
+    const text = JSON.stringify({ value, untilMs: Date.now() + this.lifetimeSeconds * 1000 });
+    return this.#signer.sign(Buffer.from(text).toString("base64url"));
   }
 
-  has(id: string): boolean {
-    return this.#current(id) !== undefined;
-  }
-
-  end(id: string): void {
-    const session = this.#current(id);
-    if (!session) return;
-    this.#ended.set(session.nonce, session.expiresAtMs);
-    this.#save();
-  }
-
-  #current(id: string): { nonce: string; expiresAtMs: number } | undefined {
-    const [, claim, nonce, expiry, signature] = SESSION_ID.exec(id) ?? [];
-    if (!claim || !nonce || !signature) return undefined;
-    if (!timingSafeEqual(Buffer.from(signature), Buffer.from(this.#sign(claim)))) return undefined;
-    const expiresAtMs = Number(expiry);
-    return expiresAtMs > Date.now() && !this.#ended.has(nonce) ? { nonce, expiresAtMs } : undefined;
-  }
-
-  #sign(claim: string): string {
-    return createHmac("sha256", this.#key).update(`session ${claim}`).digest("base64url");
-  }
-
-  #save(): void {
-    const current = [...this.#ended].filter(([, expiry]) => expiry > Date.now());
-    this.#ended = new Map(current);
-    try {
-      mkdirSync(dirname(this.#file), { recursive: true, mode: 0o700 });
-      writeFileSync(`${this.#file}.new`, JSON.stringify(current), { mode: 0o600 });
-      renameSync(`${this.#file}.new`, this.#file);
-    } catch (error) {
-      this.#logger.warn({ cause: String(error) }, "A sign-out could not be saved; it lasts until a restart.");
-    }
+  read(cookies: Record<string, string | undefined>): Value | undefined {
+    const { value: text } = this.#signer.unsign(cookies[this.name] ?? "");
+    if (!text) return undefined;
+    const { data } = this.#schema.safeParse(JSON.parse(Buffer.from(text, "base64url").toString()));
+    return data && data.untilMs > Date.now() ? data.value : undefined;
   }
 }

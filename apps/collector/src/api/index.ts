@@ -1,22 +1,17 @@
 import cookie from "@fastify/cookie";
-import type { FastifyPluginAsync, FastifyRequest } from "fastify";
+import type { FastifyPluginAsync } from "fastify";
 import { LIVENESS, READINESS } from "../server/health.ts";
+import type { Gate } from "./gate.ts";
 import { withOpenApi } from "./openapi.ts";
-import type { Caller, Description, Route } from "./route.ts";
+import type { Caller, Route } from "./route.ts";
 
 const MAX_BODY_BYTES = 4096;
-
-interface Gate {
-  cookieName: string;
-  /** Rejects with a `Problem` unless the request may use the route. */
-  admit(request: FastifyRequest, route: Description): Promise<Caller>;
-}
 
 export function createApi(routes: readonly Route[], gate: Gate): FastifyPluginAsync {
   return async (app) => {
     await app.register(cookie);
     app.decorateRequest("caller");
-    for (const route of withOpenApi(routes, [LIVENESS, READINESS], gate.cookieName)) {
+    for (const route of withOpenApi(routes, [LIVENESS, READINESS], gate.session.name)) {
       app.route({
         method: route.method,
         url: route.path.replace(/\{(\w+)\}/g, ":$1"),

@@ -20,7 +20,8 @@ const WORKSPACE = z.object({
     .describe("The workspace that the request is for; `GET /api/v1/session` gives the default"),
 });
 
-function successOf({ summary, response, streams }: Description): object {
+function successOf({ summary, response, streams, redirects }: Description): object {
+  if (redirects) return { 303: { description: summary } };
   if (response) return { 200: { description: summary, content: jsonOf(response) } };
   if (!streams) return { 204: { description: "Done" } };
   return { 200: { description: summary, content: Object.fromEntries(streams.map((type) => [type, {}])) } };

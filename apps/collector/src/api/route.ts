@@ -21,9 +21,11 @@ interface Declaration<Path, Query, Body, Answer> {
   response?: z.ZodType<Answer>;
   /** The media types that it streams. Its handler sets the headers on `reply`, and returns a `Readable`. */
   streams?: readonly string[];
+  /** It answers 303 See Other. */
+  redirects?: true;
 }
 
-interface Guard {
+export interface Guard {
   /** What the caller must be in the request's workspace. */
   role: AccessRole;
   /** It concerns every workspace, so the caller must have the role in all of them. */
@@ -51,6 +53,8 @@ export interface Caller {
    * durable. Await it before acting or answering. Details hold tokens, never values.
    */
   audit(action: string, details: object): Promise<void>;
+  /** The same for what a page repeats as it polls: equal acts are one record in ten minutes. */
+  auditOnce(action: string, details: object): Promise<void>;
   /** Whether another person is known to administer this workspace. */
   hasSecondAdministrator(): Promise<boolean>;
 }

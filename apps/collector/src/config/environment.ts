@@ -17,7 +17,7 @@ const READ_ELSEWHERE = [
 const KNOWN = [...SPELLINGS.map(({ variable }) => variable), ...READ_ELSEWHERE].map((name) =>
   name.slice(PREFIX.length),
 );
-const IN_A_SECTION = /^(KAFKA|CLICKHOUSE|LEDGER|FORWARD|LIMITS)(_|$)/i;
+const IN_A_SECTION = /^(KAFKA|CLICKHOUSE|LEDGER|OIDC|TLS|FORWARD|LIMITS)(_|$)/i;
 
 /** Kubernetes sets these in every pod for each Service whose name begins with `tooltrail`. */
 function describesService(name: string, value: string): boolean {

@@ -25,10 +25,19 @@ const NEEDS: [dependents: RegExp, needed: SettingKey[]][] = [
   // Not the password, which is among the generated secrets and so may be in any shell.
   [/^clickhouse\.(?!password)/, ["clickhouse.url"]],
   [/^ledger\.previous/, ["ledger.signingKey"]],
+  [/^oidc\./, ["oidc.issuer", "oidc.clientId"]],
+  [/^tls\./, ["tls.cert", "tls.key"]],
   [/^forward\./, ["forward.url"]],
 ];
 
-const DISTINCT_SECRETS = ["token", "ingestKey", "maskKey", "metricsToken", "ledger.signingKey"] as const;
+const DISTINCT_SECRETS = [
+  "token",
+  "ingestKey",
+  "maskKey",
+  "metricsToken",
+  "accessKey",
+  "ledger.signingKey",
+] as const;
 
 /** Reads the file, the environment and the flags, of which the later wins. Throws ConfigError. */
 export async function loadConfig({ environment, flags = {}, ...sources }: ConfigSources): Promise<Config> {

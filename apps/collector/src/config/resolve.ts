@@ -24,9 +24,9 @@ export function deploymentOf(values: Values): Deployment {
 }
 
 const SECRETS_OF: Record<Role, SettingKey[]> = {
-  ingest: ["ingestKey", "maskKey"],
-  writer: [],
-  api: ["token", "maskKey", "ingestKey"],
+  ingest: ["ingestKey", "maskKey", "accessKey"],
+  writer: ["ledger.signingKey"],
+  api: ["token", "maskKey", "ingestKey", "accessKey"],
 };
 
 /** Throws ConfigError if a member of a cluster lacks a secret or an engine that its roles need. */
@@ -94,6 +94,8 @@ function clickHouseOptions(values: Values): ClickHouseOptions | undefined {
 export function collectorOptions(values: Values): Omit<CollectorOptions, "dataDir"> & { host: string } {
   const { url, ...forward } = section(values, "forward");
   const ledger = section(values, "ledger");
+  const { cert, key } = section(values, "tls");
+  const { issuer, clientId, ...oidc } = section(values, "oidc");
   return {
     host: values.host ?? DEFAULT_HOST,
     port: values.port ?? OTLP_HTTP_PORT,
@@ -105,6 +107,9 @@ export function collectorOptions(values: Values): Omit<CollectorOptions, "dataDi
     ingestKey: values.ingestKey,
     maskKey: values.maskKey,
     metricsToken: values.metricsToken,
+    accessKey: values.accessKey,
+    tls: cert && key ? { cert, key } : undefined,
+    oidc: issuer && clientId ? { issuer, clientId, ...oidc } : undefined,
     kafka: kafkaOptions(values),
     clickhouse: clickHouseOptions(values),
     forward: url === undefined ? undefined : { url, ...forward },

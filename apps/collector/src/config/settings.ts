@@ -38,12 +38,23 @@ const SETTINGS = {
   publicUrl: { kind: kinds.origin, doc: "Where browsers reach the dashboard, behind a proxy or an ingress" },
   roles: { kind: kinds.listOf(kinds.oneOf(ROLES)), otherwise: "all", doc: `Which of ${ROLES.join(", ")} this process runs` },
   logLevel: { kind: kinds.oneOf(LOG_LEVELS), otherwise: "warn for local use, otherwise info", doc: `One of ${LOG_LEVELS.join(", ")}` },
-  workspace: { kind: kinds.workspace, otherwise: "the ingest key's", doc: "The workspace that the API reads" },
+  workspace: { kind: kinds.workspace, otherwise: "the ingest key's", doc: "The default workspace" },
 
-  token: { kind: kinds.token, secret: true, doc: "The admin token, which reads the trail and signs in" },
+  token: { kind: kinds.token, secret: true, doc: "The admin token, which signs in as an administrator of every workspace" },
   ingestKey: { kind: kinds.ingestKey, secret: true, doc: "The key that producers send with" },
-  maskKey: { kind: kinds.maskKey, secret: true, doc: "The key behind masking tokens; give producers the same" },
+  maskKey: { kind: kinds.maskKey, secret: true, doc: "The key behind the default workspace's masking tokens; give its producers the same" },
   metricsToken: { kind: kinds.token, secret: true, doc: "Reads /metrics and nothing else" },
+  accessKey: { kind: kinds.longSecret, secret: true, doc: "Seals keys, tokens and group roles, and makes the other workspaces' mask keys; never give it to a producer" },
+
+  "tls.cert": { kind: kinds.pem, secret: true, doc: "Serves HTTP and gRPC over TLS with this certificate and its chain, as PEM" },
+  "tls.key": { kind: kinds.pem, secret: true, doc: "The certificate's key, as PEM" },
+
+  "oidc.issuer": { kind: kinds.issuer, doc: "The OpenID Connect provider that people sign in with" },
+  "oidc.clientId": { kind: kinds.text, doc: "The collector's id at the provider" },
+  "oidc.clientSecret": { kind: kinds.text, secret: true, otherwise: "none, for a public client", doc: "Its secret there" },
+  "oidc.scopes": { kind: kinds.listOf(kinds.text), otherwise: "openid, profile, email, and groups if it is offered", doc: "The scopes to ask for" },
+  "oidc.groupsClaim": { kind: kinds.text, otherwise: "groups", doc: "The claim that lists a person's groups" },
+  "oidc.groupRoles": { kind: kinds.groupRoles, doc: "Roles beside those that administrators add, as GROUP=ROLE,GROUP=ROLE@WORKSPACE" },
 
   "kafka.brokers": { kind: kinds.listOf(kinds.broker), doc: "Brokers as HOST:PORT; puts Kafka between ingest and the writers" },
   "kafka.topic": { kind: kinds.topic, otherwise: "tooltrail", doc: "The topic, which also names the writers' group and the dead-letter topic" },

@@ -1,5 +1,7 @@
 import { isIP } from "node:net";
-import { workspaceOfIngestKey } from "@tooltrail/record";
+import { ACCESS_ROLES, EVERY_WORKSPACE, workspaceOfIngestKey } from "@tooltrail/record";
+import type { NewGroupRole } from "@tooltrail/record/api";
+import { isLoopback } from "../access/origin.ts";
 
 /** How one kind of setting is read from text. */
 export interface Kind<Value = unknown> {
@@ -19,6 +21,10 @@ const matching = (expected: string, pattern: RegExp): Kind<string> => ({
 export const text = matching("one line of text without control characters", /^\P{Cc}+$/u);
 export const pem = matching("PEM text, which has a line that starts with -----BEGIN", /^-----BEGIN /m);
 export const token = matching("16 or more ASCII characters without spaces or quotes", /^[!#-&(-~]{16,}$/);
+export const longSecret = matching(
+  "32 or more ASCII characters without spaces or quotes",
+  /^[!#-&(-~]{32,}$/,
+);
 export const maskKey = matching("16 or more characters on one line", /^[^\r\n]{16,}$/);
 export const workspace = matching("up to 40 lower-case letters, digits and hyphens", /^[a-z0-9-]{1,40}$/);
 export const topic = matching("a name of letters, digits, dots, hyphens and underscores", /^[\w.-]{1,200}$/);
@@ -110,6 +116,37 @@ export const databaseUrl = webAddress(
   ({ username, password, pathname }) =>
     percentDecoded(`${username}:${password}`) !== undefined && /^\/\w*\/?$/.test(pathname),
 );
+
+/** A closing slash is part of an issuer's name, so it is kept as written. */
+export const issuer: Kind<string> = {
+  expected: "an https address without a user or query, or an http one on loopback",
+  parse(written) {
+    const url = URL.parse(endpoint.parse(written) ?? "");
+    return url && (url.protocol === "https:" || isLoopback(host.parse(url.hostname) ?? ""))
+      ? written
+      : undefined;
+  },
+};
+
+export const groupRoles: Kind<NewGroupRole[]> = {
+  expected: `a mapping, or GROUP=ROLE pairs with commas between them, where ROLE is one of ${ACCESS_ROLES.join(", ")}, or ROLE@WORKSPACE, or several with spaces between them`,
+  shape: "map",
+  parse(joined) {
+    const grants = joined
+      .split(/[,\n]/)
+      .filter((pair) => pair.trim() !== "")
+      .flatMap((pair) => {
+        const [, group, encoded = ""] = /^([^="']+?) *= *([^=]+)$/.exec(pair.trim()) ?? [];
+        return (percentDecoded(encoded) ?? "").split(/[\s,]+/).map((written) => {
+          const [, word = "", name = EVERY_WORKSPACE] =
+            /^(\w+)(?:@([a-z0-9-]{1,40}|\*))?$/.exec(written) ?? [];
+          const role = oneOf(ACCESS_ROLES).parse(word);
+          return group && role ? { group, role, workspace: name } : undefined;
+        });
+      });
+    return grants.every((grant) => grant !== undefined) ? grants : undefined;
+  },
+};
 
 function percentDecoded(encoded: string): string | undefined {
   try {

@@ -42,7 +42,10 @@ export interface ForwardOptions {
 export type IngestLogger = Pick<FastifyBaseLogger, "warn" | "error">;
 
 export interface IngestOptions {
-  authenticate(key: string): IngestGrant | undefined;
+  /** Rejects with `Pushback` when it cannot tell. */
+  authenticate(key: string): Promise<IngestGrant | undefined>;
+  /** For gRPC, as PEM. */
+  tls?: { cert: string; key: string } | undefined;
   sink: RowSink;
   logger: IngestLogger;
   limits?: Partial<IngestLimits> | undefined;

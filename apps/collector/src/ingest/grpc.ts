@@ -9,6 +9,7 @@ import {
 import { WORKSPACE_HEADER } from "@tooltrail/record";
 import { encodeFailure, encodeSuccess, type Signal } from "@tooltrail/record/otlp";
 import { StartupError } from "../startup-error.ts";
+import type { IngestOptions } from "./contract.ts";
 import type { IngestLimits } from "./limits.ts";
 import { MemoryBudget } from "./memory-budget.ts";
 import type { Receiver } from "./receiver.ts";
@@ -31,7 +32,12 @@ export interface GrpcListener {
   close(): Promise<void>;
 }
 
-export async function listenGrpc(receiver: Receiver, host: string, port: number): Promise<GrpcListener> {
+export async function listenGrpc(
+  receiver: Receiver,
+  host: string,
+  port: number,
+  tls: IngestOptions["tls"],
+): Promise<GrpcListener> {
   const server = new Server({
     "grpc.max_receive_message_length": receiver.limits.maxBodyBytes,
     "grpc.max_concurrent_streams": MAX_STREAMS_PER_CONNECTION,
@@ -60,7 +66,11 @@ export async function listenGrpc(receiver: Receiver, host: string, port: number)
   try {
     const boundPort = await promisify(server.bindAsync.bind(server))(
       address,
-      ServerCredentials.createInsecure(),
+      tls
+        ? ServerCredentials.createSsl(null, [
+            { cert_chain: Buffer.from(tls.cert), private_key: Buffer.from(tls.key) },
+          ])
+        : ServerCredentials.createInsecure(),
     );
     return { port: boundPort, close: () => shutDown(server) };
   } catch (cause) {
@@ -77,7 +87,7 @@ async function answer(
   signal: Signal | "metrics",
   call: Call,
 ): Promise<Buffer> {
-  const grant = receiver.authenticate(call.metadata.get("authorization")[0]?.toString());
+  const grant = await receiver.authenticate(call.metadata.get("authorization")[0]?.toString());
   if (signal === "metrics") throw metricsRefusal();
   const partial = await receiver.receive({
     signal,

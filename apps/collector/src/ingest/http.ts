@@ -50,7 +50,7 @@ export function createRoutes(receiver: Receiver): FastifyPluginAsync {
 
     for (const signal of ["traces", "logs"] as const) {
       app.post(`/v1/${signal}`, async (request, reply) => {
-        const grant = receiver.authenticate(request.headers.authorization);
+        const grant = await receiver.authenticate(request.headers.authorization);
         const encoding = encodingOf(request) ?? (isBodiless(request) ? "protobuf" : undefined);
         if (!encoding) throw contentTypeRefusal();
         const partial = await receiver.receive({
@@ -67,7 +67,7 @@ export function createRoutes(receiver: Receiver): FastifyPluginAsync {
     }
 
     app.post("/v1/metrics", async (request) => {
-      receiver.authenticate(request.headers.authorization);
+      await receiver.authenticate(request.headers.authorization);
       throw metricsRefusal();
     });
   };

@@ -24,7 +24,7 @@ export function createIngest(options: IngestOptions): Ingest {
     async listenGrpc(host, port) {
       // Loaded here so that a collector without gRPC starts sooner.
       const { listenGrpc } = await import("./grpc.ts");
-      const listener = await listenGrpc(receiver, host, port);
+      const listener = await listenGrpc(receiver, host, port, options.tls);
       listeners.push(listener);
       return { port: listener.port };
     },

@@ -51,12 +51,12 @@ export class Receiver {
     this.rate = new RateLimiter(this.limits.maxRecordsPerSecond);
   }
 
-  authenticate(authorization: string | undefined): IngestGrant {
+  async authenticate(authorization: string | undefined): Promise<IngestGrant> {
     const key = /^bearer +(\S+) *$/i.exec(authorization ?? "")?.[1];
     if (!key) {
       throw new Refusal("unauthenticated", 'Send an ingest key in the header "Authorization: Bearer KEY".');
     }
-    const grant = this.options.authenticate(key);
+    const grant = await this.options.authenticate(key);
     if (!grant) throw new Refusal("unauthenticated", "The ingest key is unknown or revoked.");
     return grant;
   }

@@ -19,7 +19,9 @@ export interface Metrics {
    * `GET /metrics`, on every role: `app.register(metrics.routes((header) => access.refuseScraper(header)))`,
    * with the option `metricsToken` passed on to `Access`.
    */
-  routes(authorize: (authorization: string | undefined) => string | undefined): FastifyPluginAsync;
+  routes(
+    authorize: (authorization: string | undefined, address: string) => string | undefined,
+  ): FastifyPluginAsync;
   /** Rows that this writer has confirmed as newly stored: after repeats are dropped, and once each. */
   stored(rows: readonly Row[], shard: number): void;
   repeatsDropped(count: number): void;
@@ -84,8 +86,8 @@ export function createMetrics(): Metrics {
 
   return {
     routes: (authorize) => async (app) => {
-      app.get("/metrics", async ({ headers }, reply) => {
-        const refusal = authorize(headers.authorization);
+      app.get("/metrics", async ({ headers, ip }, reply) => {
+        const refusal = authorize(headers.authorization, ip);
         if (refusal) throw new Problem(401, refusal);
         tidy(Date.now());
         const parts = await Promise.all([registry.metrics(), processMetrics().metrics()]);

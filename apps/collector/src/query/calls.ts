@@ -14,9 +14,12 @@ import { newestFirst } from "./widen.ts";
 const MAX_SCANS = 10;
 const MAX_CANDIDATES = 4000;
 
-export async function getCall(scope: Scope, key: CallIdParts): Promise<Call | undefined> {
-  const { hops } = await loadHops(scope, { keys: [key], selection: WITH_PAYLOADS });
-  return (await presentCalls(scope, hops, { payloads: true }))[0];
+export async function getCall(scope: Scope, key: CallIdParts, payloads: boolean): Promise<Call | undefined> {
+  const { hops } = await loadHops(scope, {
+    keys: [key],
+    selection: payloads ? WITH_PAYLOADS : WITHOUT_PAYLOADS,
+  });
+  return (await presentCalls(scope, hops, { payloads }))[0];
 }
 
 /**

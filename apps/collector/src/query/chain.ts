@@ -31,16 +31,15 @@ export async function extentOfChain(scope: Scope, id: string): Promise<ChainExte
   return { traceIds: rows.map((row) => row.traceId).filter((traceId) => traceId !== ""), inferredChainId };
 }
 
-export async function getChain(scope: Scope, id: string): Promise<Chain | undefined> {
-  let payloads = true;
-  const { rows, inferredChainId, truncated } = await gather(scope, id, WITH_PAYLOADS).catch(
-    (error: unknown) => {
-      if (!(error instanceof EngineError && error.fault === "too_costly")) throw error;
-      // Large payloads must not be a way to make a chain unreadable.
-      payloads = false;
-      return gather(scope, id, WITHOUT_PAYLOADS);
-    },
-  );
+export async function getChain(scope: Scope, id: string, wantsPayloads: boolean): Promise<Chain | undefined> {
+  let payloads = wantsPayloads;
+  const selection = payloads ? WITH_PAYLOADS : WITHOUT_PAYLOADS;
+  const { rows, inferredChainId, truncated } = await gather(scope, id, selection).catch((error: unknown) => {
+    if (!(error instanceof EngineError && error.fault === "too_costly")) throw error;
+    // Large payloads must not be a way to make a chain unreadable.
+    payloads = false;
+    return gather(scope, id, WITHOUT_PAYLOADS);
+  });
   if (rows.length === 0) return undefined;
 
   const views = toViews(rows.filter((row) => row.kind === "call"));
@@ -56,7 +55,7 @@ export async function getChain(scope: Scope, id: string): Promise<Chain | undefi
     child.parentSpanId = shownSpanId.get(child.traceId + child.parentSpanId) ?? child.parentSpanId;
   for (const log of logs) log.spanId = shownSpanId.get(`${log.traceId}${log.spanId}`) ?? log.spanId;
   calls.sort((a, b) => Number(a.startedAt > b.startedAt) - Number(a.startedAt < b.startedAt));
-  return { chainId, inferred, truncated: truncated || !payloads, calls, spans, logs };
+  return { chainId, inferred, truncated: truncated || payloads !== wantsPayloads, calls, spans, logs };
 }
 
 /**

@@ -84,6 +84,7 @@ function summaryOf({ id, first, last }: View, chain: ChainName, liveProducers: S
     },
     decision: decisionOf(last),
     maskKeyId: orNull(last.maskKeyId),
+    ingestKeyId: orNull(last.ingestKeyId),
   };
 }
 

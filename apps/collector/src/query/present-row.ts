@@ -65,6 +65,7 @@ export function presentSpan(row: Row): ChainSpan {
     message: orNull(row.message),
     possiblySampled: row.producer === "",
     attributes: attributesOf(row),
+    ingestKeyId: orNull(row.ingestKeyId),
   };
 }
 
@@ -80,5 +81,6 @@ export function presentLog(row: Row): ChainLog {
     message: row.message,
     found: foundIn(row.messageFound),
     attributes: attributesOf(row),
+    ingestKeyId: orNull(row.ingestKeyId),
   };
 }

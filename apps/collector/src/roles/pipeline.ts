@@ -47,7 +47,7 @@ export async function openPipeline(runtime: Runtime, plan: Plan): Promise<Pipeli
           signing: undefined,
           heads: undefined,
         };
-  const audit = plan.api && store && startAudit(runtime, store.engine, sink, signing);
+  const audit = plan.api && store ? startAudit(runtime, store.engine, sink, signing) : undefined;
   return { sink, store: store && { ...store, heads: heads ?? store.heads }, audit };
 }
 

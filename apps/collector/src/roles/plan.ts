@@ -1,22 +1,15 @@
-import { createMasker, type Masker, MaskingConfigError } from "@tooltrail/masking";
+import { createSecureContext } from "node:tls";
+import { createMasker, MaskingConfigError } from "@tooltrail/masking";
 import { workspaceOfIngestKey } from "@tooltrail/record";
 import { type CollectorOptions, ROLES, type Role } from "../options.ts";
 import { StartupError } from "../startup-error.ts";
 
 const MIN_TOKEN_CHARS = 16;
+const MIN_ACCESS_KEY_CHARS = 32;
 
-/** What a role needs to know of the records that it handles. */
-export interface Tenancy {
-  workspace: string;
-  masker: Masker;
-}
-
-/** The roles that a process runs, each with its own secrets and no others. */
-export interface Plan {
-  ingest: Tenancy | undefined;
-  writer: boolean;
-  api: Tenancy | undefined;
-  secrets: Pick<CollectorOptions, "adminToken" | "ingestKey" | "metricsToken">;
+/** The roles that a process runs, and the secrets that it checks. */
+export interface Plan extends Record<Role, boolean> {
+  secrets: Pick<CollectorOptions, "adminToken" | "ingestKey" | "metricsToken" | "accessKey">;
 }
 
 /** Refuses, before anything is opened, a mix of roles and engines that cannot work. */
@@ -33,6 +26,10 @@ export function planRoles(options: CollectorOptions): Plan {
     throw new StartupError(
       "With the embedded database, writer and api must share a process. Run both roles, or give a ClickHouse URL.",
     );
+  if (!kafka && runs("api") && !runs("writer"))
+    throw new StartupError(
+      "The api role records who reads what, so without Kafka it must share a process with the writer. Run all roles, or give Kafka brokers.",
+    );
 
   const secrets = checkSecrets(options);
   const { adminToken, ingestKey } = secrets;
@@ -40,24 +37,32 @@ export function planRoles(options: CollectorOptions): Plan {
     throw new StartupError("The ingest role needs an ingest key.");
   if (runs("api") && adminToken === undefined) throw new StartupError("The api role needs an admin token.");
 
-  function tenancy(role: Role, workspace: string | undefined): Tenancy | undefined {
-    if (!runs(role)) return undefined;
-    if (!workspace)
-      throw new StartupError(`The ${role} role needs a workspace, or an ingest key that names one.`);
-    if (options.maskKey === undefined) throw new StartupError(`The ${role} role needs the mask key.`);
-    try {
-      return { workspace, masker: createMasker({ key: options.maskKey }) };
-    } catch (cause) {
-      throw cause instanceof MaskingConfigError ? new StartupError(cause.message, { cause }) : cause;
-    }
+  if (runs("api") && !options.workspace && ingestKey === undefined)
+    throw new StartupError("The api role needs a workspace, or an ingest key that names one.");
+  const masking = roles.find((role) => role !== "writer");
+  if (masking) checkMaskKey(masking, options.maskKey);
+  if (options.tls) checkCertificate(options.tls);
+  return { ingest: runs("ingest"), writer: runs("writer"), api: runs("api"), secrets };
+}
+
+function checkMaskKey(role: Role, key: string | undefined): void {
+  if (key === undefined) throw new StartupError(`The ${role} role needs the mask key.`);
+  try {
+    createMasker({ key });
+  } catch (cause) {
+    throw cause instanceof MaskingConfigError ? new StartupError(cause.message, { cause }) : cause;
   }
-  const keyWorkspace = workspaceOfIngestKey(ingestKey ?? "");
-  return {
-    ingest: tenancy("ingest", keyWorkspace),
-    writer: runs("writer"),
-    api: tenancy("api", options.workspace ?? keyWorkspace),
-    secrets,
-  };
+}
+
+function checkCertificate(tls: NonNullable<CollectorOptions["tls"]>): void {
+  try {
+    createSecureContext(tls);
+  } catch (cause) {
+    throw new StartupError(
+      `The TLS certificate and key cannot be used (${(cause as NodeJS.ErrnoException).code}). Give a certificate and its own key, without a passphrase.`,
+      { cause },
+    );
+  }
 }
 
 function checkSecrets(options: CollectorOptions): Plan["secrets"] {
@@ -77,5 +82,11 @@ function checkSecrets(options: CollectorOptions): Plan["secrets"] {
       `The metrics token is not safe. Give one of ${MIN_TOKEN_CHARS} characters or more that is no other key or token.`,
     );
   }
-  return { adminToken, ingestKey, metricsToken };
+  const accessKey = options.accessKey?.trim();
+  if (accessKey !== undefined && (accessKey.length < MIN_ACCESS_KEY_CHARS || accessKey === options.maskKey)) {
+    throw new StartupError(
+      `The access key is not safe. Give one of ${MIN_ACCESS_KEY_CHARS} characters or more that is not the mask key.`,
+    );
+  }
+  return { adminToken, ingestKey, metricsToken, accessKey };
 }

@@ -5,6 +5,7 @@ import Fastify, {
   type FastifyRequest,
 } from "fastify";
 import { foreignRequestCheck } from "../access/origin.ts";
+import { Pushback } from "../ingest/contract.ts";
 import { EngineError } from "../store/engine.ts";
 import { HEALTHY, LIVENESS, READINESS, readiness } from "./health.ts";
 
@@ -29,17 +30,20 @@ interface AppOptions {
   ready?: (() => Promise<string | undefined>) | undefined;
   /** Where browsers reach the collector. Its host and origin are then accepted. */
   publicUrl?: string | undefined;
+  /** As PEM. */
+  tls?: { cert: string; key: string } | undefined;
 }
 
 /** What every role serves: `/healthz` and `/readyz`, and for all routes the origin check, headers and errors. */
 export function createApp(
   listenHost: string,
   logger: FastifyBaseLogger,
-  { ready = async () => undefined, publicUrl }: AppOptions = {},
+  { ready = async () => undefined, publicUrl, tls }: AppOptions = {},
 ): FastifyInstance {
   const app = Fastify({
     // Fastify's own log lines quote URLs, and with them what people searched for.
     logger: false,
+    https: tls ?? null,
     requestTimeout: REQUEST_TIMEOUT_MS,
     routerOptions: { maxParamLength: 16_384 },
     frameworkErrors: (_error, _request, reply: FastifyReply) => fail(reply, 400, "The URL is malformed."),
@@ -49,6 +53,7 @@ export function createApp(
   app.addHook("onRequest", (request, reply, done) => {
     // On the raw response, which is where the static files replace two of them.
     for (const [name, value] of DEFAULT_HEADERS) reply.raw.setHeader(name, value);
+    if (publicUrl?.startsWith("https:")) reply.raw.setHeader("strict-transport-security", "max-age=31536000");
     const refusal = refuseForeign(request.headers, PROBE_PATHS.includes(request.url));
     if (refusal) fail(reply, 403, refusal);
     else done();
@@ -67,6 +72,10 @@ export function createApp(
 
   app.setNotFoundHandler((_request, reply) => fail(reply, 404, "No such page or route."));
   app.setErrorHandler((error: Error & { statusCode?: number }, request, reply) => {
+    if (error instanceof Pushback) {
+      const message = `${error.message} This request depends on that. Try again.`;
+      return fail(reply.header("retry-after", error.retryAfterSeconds), 503, message);
+    }
     if (error.statusCode && error.statusCode < 500) return fail(reply, error.statusCode, error.message);
     const fault = error instanceof EngineError && error.fault;
     if (fault === "busy")
@@ -82,6 +91,7 @@ export function createApp(
 const routeOf = ({ method, routeOptions }: FastifyRequest): object => ({ method, route: routeOptions.url });
 
 function fail(reply: FastifyReply, status: number, error: string): void {
+  if (status === 429) reply.header("retry-after", 60);
   if (status === 401) reply.header("www-authenticate", "Bearer");
   reply.code(status).send({ error });
 }

@@ -4,7 +4,12 @@ import { isWildcard } from "../access/origin.ts";
 import { StartupError } from "../startup-error.ts";
 
 /** Returns the URL at which this machine reaches the server. */
-export async function listen(app: FastifyInstance, host: string, port: number): Promise<string> {
+export async function listen(
+  app: FastifyInstance,
+  host: string,
+  port: number,
+  scheme: string,
+): Promise<string> {
   await app.ready();
   try {
     await app.listen({ host, port });
@@ -12,7 +17,7 @@ export async function listen(app: FastifyInstance, host: string, port: number): 
     throw new StartupError(explain(cause as NodeJS.ErrnoException, host, port), { cause });
   }
   const name = isWildcard(host) ? "127.0.0.1" : isIPv6(host) ? `[${host}]` : host;
-  return `http://${name}:${(app.server.address() as AddressInfo).port}`;
+  return `${scheme}://${name}:${(app.server.address() as AddressInfo).port}`;
 }
 
 function explain({ code }: NodeJS.ErrnoException, host: string, port: number): string {

@@ -26,12 +26,13 @@ export interface ChainExtent {
 export interface CallFilter extends TimeRange {
   fields: Partial<Record<FilterField, readonly string[] | undefined>>;
   chain?: ChainExtent | undefined;
+  /** Without tokens it looks at names and ids only, and so tells nothing of a payload. */
   search?: { text: string; tokens: readonly string[] } | undefined;
 }
 
 // biome-ignore format: grouped by meaning
 const SEARCHED_NAMES: FieldName[] = [
-  "service", "server", "client", "method", "tool", "prompt", "skill", "resourceUri",
+  "service", "server", "client", "method", "tool", "prompt", "skill",
   "user", "agent", "tenant", "clientId", "rule", "policy",
 ];
 
@@ -139,6 +140,7 @@ function found(text: string, tokens: readonly string[]): Sql {
     // A withheld value has its token only in the copy, and one past the copy's cap only in the list.
     tokens.length > 0 &&
       anyOf(
+        sql`positionCaseInsensitiveUTF8(resourceUri, ${text}) > 0`,
         ...(["arguments", "result", "message", "resourceUri"] as const).map((name) => hasToken(column(name))),
         hasToken(sql`arrayStringConcat(arrayConcat(argumentsFound, resultFound, messageFound), ' ')`),
       ),

@@ -69,7 +69,7 @@ const allBut = (omitted: readonly FieldName[]): Selection =>
 
 export const EVERY_FIELD = allBut([]);
 
-const NEVER_SHOWN: FieldName[] = ["workspace", "salt", "sealedAt", "ingestKeyId", "seq"];
+const NEVER_SHOWN: FieldName[] = ["workspace", "salt", "sealedAt", "seq"];
 
 export const WITH_PAYLOADS = allBut(NEVER_SHOWN);
 

@@ -14,7 +14,7 @@ export type EventPosition = Pick<Row, "startedAt" | "shard" | "index">;
 // biome-ignore format: grouped by meaning
 const EVENT_FIELDS = selecting([
   "kind", "startedAt", "shard", "index", "traceId", "spanId", "service", "server",
-  "name", "severity", "message", "messageFound", "attributes",
+  "name", "severity", "message", "messageFound", "attributes", "ingestKeyId",
 ]);
 
 /** The newest logs and events that match, strictly before a position. */

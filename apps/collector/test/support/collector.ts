@@ -7,7 +7,12 @@ import { afterAll, beforeAll, expect } from "vitest";
 import { type Collector, type CollectorOptions, startCollector } from "../../src/index.ts";
 import { hex, toOtlp } from "./rows.ts";
 
-export const secrets = { adminToken: hex(24), ingestKey: formatIngestKey("test", hex(24)), maskKey: hex(24) };
+export const secrets = {
+  adminToken: hex(24),
+  ingestKey: formatIngestKey("test", hex(24)),
+  maskKey: hex(24),
+  accessKey: hex(24),
+};
 
 export const bearer = (token: string) => ({ authorization: `Bearer ${token}` });
 

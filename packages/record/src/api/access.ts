@@ -1,18 +1,14 @@
 import { z } from "zod";
+import { ACCESS_ROLES, EVERY_WORKSPACE } from "../vocabulary.ts";
 
-/** Every role includes `viewer`, and `administrator` includes them all. */
-export const ACCESS_ROLES = ["viewer", "auditor", "approver", "administrator"] as const;
-export type AccessRole = (typeof ACCESS_ROLES)[number];
-
-/** In a grant, in place of a workspace's name: all of them, and what they share. */
-export const EVERY_WORKSPACE = "*";
+export { ACCESS_ROLES, type AccessRole, EVERY_WORKSPACE } from "../vocabulary.ts";
 
 const time = z.iso.datetime();
 const role = z.enum(ACCESS_ROLES);
 const label = z.string().trim().min(1).max(100);
 const workspaceName = z
   .string()
-  .regex(/^[a-z0-9][a-z0-9-]{0,31}$/, "expected up to 32 lowercase letters, digits and hyphens");
+  .regex(/^[a-z0-9-]{1,40}$/, "expected up to 40 lowercase letters, digits and hyphens");
 
 /** `GET /api/v1/sign-in`, which needs no credentials */
 export const signInOptionsSchema = z.object({

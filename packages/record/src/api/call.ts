@@ -5,6 +5,10 @@ import { ASSURANCES, DECISION_SOURCES, EFFECTS, OUTCOMES, SIDES, TRANSPORTS } fr
 export const optionalText = z.string().nullable();
 export const attributesSchema = z.record(z.string(), z.unknown());
 
+export const ingestKeyIdSchema = optionalText.describe(
+  "The key that sent it; `collector` for the collector's own",
+);
+
 export const foundSchema = z.array(z.object({ class: z.string(), token: z.string() }));
 
 const payloadSchema = z.object({
@@ -81,6 +85,7 @@ export const callViewSchema = z.object({
   identity: identitySchema,
   decision: decisionSchema,
   maskKeyId: optionalText,
+  ingestKeyId: ingestKeyIdSchema,
   arguments: payloadSchema.nullable().optional(),
   result: payloadSchema.nullable().optional(),
   error: z.object({ type: optionalText, message: z.string(), found: foundSchema }).nullable().optional(),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { SPAN_KINDS } from "../vocabulary.ts";
-import { attributesSchema, callSchema, foundSchema, optionalText } from "./call.ts";
+import { attributesSchema, callSchema, foundSchema, ingestKeyIdSchema, optionalText } from "./call.ts";
 
 const spanSchema = z.object({
   traceId: z.string(),
@@ -15,6 +15,7 @@ const spanSchema = z.object({
   message: optionalText,
   possiblySampled: z.boolean(),
   attributes: attributesSchema,
+  ingestKeyId: ingestKeyIdSchema,
 });
 
 /** A log record, or with `event` set, something that Tooltrail itself noted. */
@@ -29,6 +30,7 @@ export const logSchema = z.object({
   message: z.string(),
   found: foundSchema,
   attributes: attributesSchema,
+  ingestKeyId: ingestKeyIdSchema,
 });
 
 /** Each list is flat and oldest first; span ids give the tree. */
