@@ -1,4 +1,5 @@
 import { context, SpanKind, SpanStatusCode } from "@opentelemetry/api";
+import { createWithheld } from "@tooltrail/masking";
 import { elapsedUs, epochUs, monotonicMs } from "./clock.ts";
 import { childOf, scopes } from "./context.ts";
 import { objectOf, textOf } from "./json.ts";
@@ -19,6 +20,7 @@ export async function runChain<Result>(
   const scope = childOf(parent);
   // A decision made in here still belongs to the call that is being served.
   scope.operation = scopes.getStore()?.operation;
+  scope.withheld = scopes.getStore()?.withheld ?? createWithheld();
   const mirror = inHostSdk(() => startMirror(name, SpanKind.INTERNAL, scope, parent));
   const startedMs = monotonicMs();
   const startedAt = epochUs(startedMs);
@@ -33,7 +35,7 @@ export async function runChain<Result>(
   } finally {
     safely(() => {
       const { text: message, found: messageFound } =
-        scope.operation?.maskText(errorText) ?? masker.text(errorText);
+        scope.operation?.maskText(errorText) ?? masker.text(errorText, { withheld: scope.withheld });
       store.span({
         traceId: scope.traceId,
         spanId: scope.spanId,

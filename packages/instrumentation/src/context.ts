@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { randomFillSync } from "node:crypto";
+import type { Withheld } from "@tooltrail/masking";
 import type { Operation } from "./protocol/operation.ts";
 
 /** A place in a trace, as W3C trace context gives it. */
@@ -15,6 +16,8 @@ export interface TracePoint {
 /** What the code that is running now runs on behalf of. */
 export interface Scope extends TracePoint {
   operation: Operation | undefined;
+  /** In `trail.chain`, outside any call: what the calls made in it withheld. */
+  withheld?: Withheld | undefined;
 }
 
 // One for the process, even when both the ESM and the CommonJS build are loaded.

@@ -10,11 +10,19 @@ const MAX_CHARS = 2 << 20;
  */
 export class Withheld {
   #entries: unknown[] | undefined = [];
+  #absorbedChars = 0;
 
   /** A string or number that was masked, or an object or array that was not looked into. */
   add(value: unknown): void {
     if (this.#entries?.length === MAX_ENTRIES) this.forget();
     this.#entries?.push(value);
+  }
+
+  /** Takes over what another call withheld, whose error this one may pass on. */
+  absorb(other: Withheld, itsChars: number): void {
+    this.#absorbedChars += itsChars;
+    if (!other.#entries || this.#absorbedChars > MAX_CHARS) this.forget();
+    else for (const value of other.#entries) this.add(value);
   }
 
   /** Lets go of the values. Any word of a text may then be one of them, so only common words are kept. */

@@ -90,6 +90,15 @@ export class Operation {
   /** Adds what was said for this call in another message, which its errors and logs may quote. */
   withhold(value: unknown, bytes: number): void {
     this.withheld.add(value);
+    this.#hold(bytes);
+  }
+
+  absorbWithheld(other: Withheld, bytes: number): void {
+    this.withheld.absorb(other, bytes);
+    this.#hold(bytes);
+  }
+
+  #hold(bytes: number): void {
     this.heldBytes += bytes;
     if (this.ended && this.heldBytes > MAX_HELD_BYTES_AFTER_END) this.forgetValues();
   }

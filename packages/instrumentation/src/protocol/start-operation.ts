@@ -53,8 +53,8 @@ export function startOperation(
 
   if (round) rounds.describe(operation, round);
   else if (related) operation.setDetail("linkInferred", true);
-  if (direction === "sent") markEnclosingCall(operation);
   capture(operation, message.params, envelope);
+  if (direction === "sent") tieToEnclosingCall(operation);
   return operation;
 }
 
@@ -159,9 +159,13 @@ function unpropagatedParent(
   return { traceId: "", spanId: "", sampled: true, tracestate: "", ...httpSpan, inferredChainId };
 }
 
-/** The host's span between two calls may be sampled away or exported elsewhere. */
-function markEnclosingCall(operation: Operation): void {
+function tieToEnclosingCall(operation: Operation): void {
   const enclosing = scopes.getStore();
+  // A handler often passes on the error of a call that it made, which may quote that call's arguments.
+  const { bytes } = operation.record.arguments;
+  if (enclosing?.operation) enclosing.operation.absorbWithheld(operation.withheld, bytes);
+  else enclosing?.withheld?.absorb(operation.withheld, bytes);
+  // The host's span between two calls may be sampled away or exported elsewhere.
   const { traceId, parentSpanId } = operation.record;
   if (enclosing?.traceId === traceId && enclosing.spanId !== parentSpanId) {
     operation.setDetail("enclosingSpan", enclosing.spanId);
