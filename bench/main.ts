@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
+import { benchAudit } from "./audit/index.ts";
 import { benchCallCost, benchFootprint } from "./call-cost/index.ts";
 import { benchCollector } from "./collector/index.ts";
 import { benchMasking } from "./masking/index.ts";
@@ -11,6 +12,7 @@ const PARTS: Record<string, (settings: BenchSettings) => Promise<void>> = {
   footprint: benchFootprint,
   masking: benchMasking,
   collector: benchCollector,
+  audit: benchAudit,
 };
 
 const { values, positionals } = parseArgs({

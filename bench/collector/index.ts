@@ -22,7 +22,7 @@ async function send({ url, ingestKey }: RunningCollector, body: Buffer): Promise
 }
 
 /** Bodies are made between the timed stretches, so that the sender costs the collector little. */
-async function ingest(collector: RunningCollector, traffic: Traffic, calls: number): Promise<object> {
+export async function ingest(collector: RunningCollector, traffic: Traffic, calls: number): Promise<object> {
   const cpuBefore = await collector.cpuSeconds();
   let wallMs = 0;
   for (let left = calls; left > 0; ) {

@@ -9,6 +9,7 @@ export interface RunningCollector {
   url: string;
   ingestKey: string;
   adminToken: string;
+  pid: number;
   readyMs: number;
   /** The process's CPU so far, the embedded engine included. */
   cpuSeconds(): Promise<number>;
@@ -47,6 +48,7 @@ export async function startUp(root: string, home: string): Promise<RunningCollec
     url,
     ingestKey,
     adminToken: readFileSync(join(home, "admin-token"), "utf8").trim(),
+    pid: child.pid ?? 0,
     readyMs,
     cpuSeconds: () => cpuSecondsOf(child.pid ?? 0),
     async stop() {

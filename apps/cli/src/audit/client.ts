@@ -18,7 +18,7 @@ const refusal = (message: string, cause?: unknown): CommandError =>
 export const remoteUrl = (): string | undefined =>
   process.env.TOOLTRAIL_URL?.trim().replace(/\/+$/, "") || undefined;
 
-async function locate(givenToken: string | undefined): Promise<{ url: string; token: string }> {
+export async function locate(givenToken: string | undefined): Promise<{ url: string; token: string }> {
   const url = remoteUrl();
   if (url) {
     if (!givenToken)

@@ -1,4 +1,5 @@
 import { FIELDS, FILTER_FIELDS, type Field, type FilterField } from "@tooltrail/record";
+import { EXPORT_FORMATS } from "@tooltrail/record/api";
 import { z } from "zod";
 
 const MAX_TEXT_CHARS = 2000;
@@ -98,6 +99,16 @@ export const facetsQuery = callFilters
       .transform((names) => [...new Set(names.split(",").map((name) => name.trim()))])
       .pipe(z.array(z.enum(FILTER_FIELDS)))
       .describe("The filter fields to count, with commas between them"),
+  })
+  .refine(inOrder, OUT_OF_ORDER);
+
+export const exportQuery = callFilters
+  .extend({
+    format: z.enum(EXPORT_FORMATS).default("bundle").describe("Only a bundle can be verified"),
+    after: z
+      .string()
+      .optional()
+      .describe("The `tooltrail-cursor` header of an earlier export; send the same filters with it"),
   })
   .refine(inOrder, OUT_OF_ORDER);
 

@@ -3,6 +3,7 @@ import type { Access } from "../access/access.ts";
 import { Recorder } from "../access/recorder.ts";
 import { auditRoutes } from "../api/audit-routes.ts";
 import { credentialRoutes } from "../api/credential-routes.ts";
+import { exportRoutes } from "../api/export-routes.ts";
 import { Gate } from "../api/gate.ts";
 import { createApi } from "../api/index.ts";
 import { oidcRoutes } from "../api/oidc-routes.ts";
@@ -40,6 +41,7 @@ export function serveApi(
   const routes: Route[] = [
     ...trailRoutes(),
     ...auditRoutes(ledger),
+    ...exportRoutes({ proofs: ledger.proofs, sink, logger }),
     ...credentialRoutes(access),
     ...workspaceRoutes(access),
     ...sessionRoutes(gate, access, options),
