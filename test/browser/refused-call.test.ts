@@ -1,8 +1,8 @@
-import { join } from "node:path";
 import type { Browser } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { launchChromium } from "../support/chromium.ts";
-import { ROOT, Sandbox, type Tooltrail } from "../support/sandbox.ts";
+import { Sandbox, type Tooltrail } from "../support/sandbox.ts";
+import { openPage, soon } from "./page.ts";
 
 const sandbox = new Sandbox();
 let browser: Browser;
@@ -14,30 +14,8 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([browser?.close(), sandbox.close()]));
 
-const soon = (read) => expect.poll(read, { timeout: 30_000 });
-
-/** A fresh profile, with all that it logs as an error or asks of another origin. */
-async function openPage() {
-  const context = await browser.newContext({ viewport: { width: 1400, height: 786 }, timezoneId: "UTC" });
-  onTestFinished(() => context.close());
-  const faults = [];
-  context.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-  context.on("weberror", (error) => faults.push(String(error.error())));
-  await context.route(
-    (url) => url.origin !== demo.url,
-    (route) => {
-      faults.push(`a request to ${route.request().url()}`);
-      return route.abort();
-    },
-  );
-  const page = await context.newPage();
-  const screenshot = (name) =>
-    page.screenshot({ path: join(ROOT, "test-results", name), animations: "disabled" });
-  return { page, faults, screenshot };
-}
-
 test("the printed link leads to the refused call's chain and its rule", async () => {
-  const { page, faults, screenshot } = await openPage();
+  const { page, faults, inspect, screenshot } = await openPage(browser, demo.url);
   await page.goto(demo.signInUrl);
   const rows = page.locator("a[href^='/chain/']");
   await soon(() => rows.count()).toBe((await demo.api.calls({ method: "tools/call" })).length);
@@ -45,7 +23,7 @@ test("the printed link leads to the refused call's chain and its rule", async ()
   await page.getByText("Demo data").waitFor();
   const denied = page.getByRole("group", { name: "Outcome" }).getByRole("checkbox", { name: /Denied/ });
   await denied.waitFor();
-  await screenshot("calls.png");
+  await inspect("calls");
 
   await denied.click();
   await soon(() => rows.allInnerTexts()).toEqual(
@@ -72,16 +50,17 @@ test("the printed link leads to the refused call's chain and its rule", async ()
     expect(hops.join("\n")).toContain(name);
   expect(await page.getByRole("treeitem", { selected: true }).innerText()).toContain("agents-never-delete");
   await page.mouse.move(0, 0);
-  await screenshot("chain.png");
+  await inspect("chain");
 
   expect(faults).toEqual([]);
 });
 
 test("without the link, a chain's address shows the sign-in form and no call", async () => {
   const [{ chainId }] = await demo.api.calls({ tool: "delete_incident" });
-  const { page, screenshot } = await openPage();
+  const { page, faults, inspect } = await openPage(browser, demo.url);
   await page.goto(`${demo.url}/chain/?id=${chainId}`);
   await page.getByRole("button", { name: "Sign in" }).waitFor();
   expect(await page.content()).not.toContain("delete_incident");
-  await screenshot("sign-in.png");
+  await inspect("sign-in");
+  expect(faults).toEqual([expect.stringContaining("401")]);
 });

@@ -1,4 +1,5 @@
 import type { Problem } from "@tooltrail/record/api";
+import { inWorkspace } from "../links.ts";
 
 class ApiError extends Error {
   /** Undefined where the collector did not answer. */
@@ -14,9 +15,13 @@ export function hasStatus(error: unknown, status: number): boolean {
   return error instanceof ApiError && error.status === status;
 }
 
+export function apiHref(path: string): string {
+  return inWorkspace(`/api/v1/${path}`);
+}
+
 export async function send(path: string, init: RequestInit): Promise<Response> {
   // A search can hold a personal value, so no request may reach the browser's cache.
-  const response = await fetch(`/api/v1/${path}`, { ...init, cache: "no-store" }).catch(() => {
+  const response = await fetch(apiHref(path), { ...init, cache: "no-store" }).catch(() => {
     throw new ApiError("The collector did not answer. Is it still running?");
   });
   if (response.ok) return response;
@@ -29,4 +34,13 @@ export async function send(path: string, init: RequestInit): Promise<Response> {
 
 export async function get<Answer>(path: string, signal: AbortSignal): Promise<Answer> {
   return (await send(path, { signal })).json();
+}
+
+export async function post<Answer, Body extends object = object>(path: string, body: Body): Promise<Answer> {
+  const headers = { "content-type": "application/json" };
+  return (await send(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
+}
+
+export function remove(collection: string, id: string): Promise<Response> {
+  return send(`${collection}/${encodeURIComponent(id)}`, { method: "DELETE" });
 }

@@ -3,7 +3,7 @@ import Link from "next/link";
 import { memo, type ReactNode, useEffect, useRef } from "react";
 import { chainHref } from "../links.ts";
 import { formatDay, wallClock, type Zone, zoneLabel } from "../text/format.ts";
-import { callerOf, decidingView, durationOf, endsOf, subjectOf } from "../text/wording.ts";
+import { callerOf, decidingView, durationOf, endsOf, outcomeView, subjectOf } from "../text/wording.ts";
 import { AssuranceBadge, DecisionBadge, Dissent, OutcomeBadge, Tag } from "../ui/badges.tsx";
 import { Name } from "../ui/recorded.tsx";
 import styles from "./call-list.module.css";
@@ -56,7 +56,7 @@ export const CallRow = memo(function CallRow({ call, zone, current }: CallRowPro
         </span>
       </time>
       <span>
-        <OutcomeBadge outcome={call.outcome} />
+        <OutcomeBadge outcome={outcomeView(call).outcome} />
       </span>
       <span>
         {(call.method !== TOOL_CALL || !subject) && <Name text={call.method} className="muted" />}

@@ -22,6 +22,8 @@ const OPEN_AT_FIRST: FilterField[] = [
 ];
 const FACETS = [...new Set([...OPEN_AT_FIRST, ...FILTER_FIELDS])].filter((field) => field !== "traceId");
 const FOLDED_VALUES = 6;
+const EITHER_SIDE =
+  "A call counts under what either side recorded. Where its receiver decided, that word stands.";
 
 export function FacetPanel({
   live,
@@ -42,12 +44,12 @@ export function FacetPanel({
   return (
     <aside aria-label="Filters" className={styles.panel}>
       {shared.error && <Notice tone="bad">The counts could not be loaded.</Notice>}
-      <p className={styles.hint}>Matches what either side recorded</p>
       {FACETS.map((field) => (
         <fieldset key={field}>
           <legend>
             <button
               type="button"
+              title={EITHER_SIDE}
               aria-expanded={open.includes(field)}
               onClick={() =>
                 setOpen(open.includes(field) ? open.filter((other) => other !== field) : [...open, field])

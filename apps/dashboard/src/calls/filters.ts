@@ -40,6 +40,7 @@ export const FILTER_PARSERS = {
 };
 
 export type Filters = inferParserType<typeof FILTER_PARSERS>;
+export type Period = Pick<Filters, "range" | "from" | "to">;
 export type FilterChange = { [Name in keyof Filters]?: Filters[Name] | null };
 
 export interface FilterProps {
@@ -73,16 +74,21 @@ export function hasFilters(filters: Filters): boolean {
   return Boolean(filters.q || filters.chainId) || FILTER_FIELDS.some((field) => filters[field].length > 0);
 }
 
-export function timeBounds(filters: Filters, nowMs: number): Pick<Filters, "from" | "to"> {
+export function timeBounds(filters: Period, nowMs: number): Pick<Filters, "from" | "to"> {
   const { from, to, range } = filters;
   return from || to || range === "all" ? { from, to } : { from: new Date(nowMs - RANGES[range].ms), to };
 }
 
-export function apiParams(filters: Filters, nowMs: number, except?: FilterField): URLSearchParams {
+export function periodParams(period: Period, nowMs: number): URLSearchParams {
   const params = new URLSearchParams();
-  const { from, to } = timeBounds(filters, nowMs);
+  const { from, to } = timeBounds(period, nowMs);
   if (from) params.set("from", from.toISOString());
   if (to) params.set("to", to.toISOString());
+  return params;
+}
+
+export function apiParams(filters: Filters, nowMs: number, except?: FilterField): URLSearchParams {
+  const params = periodParams(filters, nowMs);
   if (filters.q) params.set("q", filters.q);
   if (filters.chainId) params.set("chainId", filters.chainId);
   for (const field of FILTER_FIELDS) {

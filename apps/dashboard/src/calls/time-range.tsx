@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { parseWallClock, wallClock, zoneLabel } from "../text/format.ts";
-import { Icon } from "../ui/icon.tsx";
+import { Select } from "../ui/fields.tsx";
 import { useZone } from "../ui/time.tsx";
 import styles from "./calls.module.css";
-import { type FilterProps, RANGES, type RangeName, timeBounds } from "./filters.ts";
+import { type FilterChange, type Period, RANGES, type RangeName, timeBounds } from "./filters.ts";
 
 const CUSTOM = "custom";
 const ENDS = [
@@ -11,7 +11,12 @@ const ENDS = [
   { end: "to", label: "To" },
 ] as const;
 
-export function TimeRange({ filters, change }: FilterProps): ReactNode {
+interface TimeRangeProps {
+  filters: Period;
+  change: (change: Pick<FilterChange, keyof Period>) => void;
+}
+
+export function TimeRange({ filters, change }: TimeRangeProps): ReactNode {
   const zone = useZone();
   const custom = Boolean(filters.from || filters.to);
 
@@ -26,22 +31,18 @@ export function TimeRange({ filters, change }: FilterProps): ReactNode {
 
   return (
     <>
-      <span className={styles.select}>
-        <select
-          aria-label="Time range"
-          className="control"
-          value={custom ? CUSTOM : filters.range}
-          onChange={({ target }) => choose(target.value)}
-        >
-          {Object.entries(RANGES).map(([name, { label }]) => (
-            <option key={name} value={name}>
-              {label}
-            </option>
-          ))}
-          <option value={CUSTOM}>Custom range</option>
-        </select>
-        <Icon name="chevron" />
-      </span>
+      <Select
+        aria-label="Time range"
+        value={custom ? CUSTOM : filters.range}
+        onChange={({ target }) => choose(target.value)}
+      >
+        {Object.entries(RANGES).map(([name, { label }]) => (
+          <option key={name} value={name}>
+            {label}
+          </option>
+        ))}
+        <option value={CUSTOM}>Custom range</option>
+      </Select>
       {custom && (
         <form
           key={`${zone} ${filters.from} ${filters.to}`}

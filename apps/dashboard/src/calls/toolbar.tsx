@@ -1,7 +1,9 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
+import { useHasRole } from "../shell/session.ts";
 import { Icon } from "../ui/icon.tsx";
 import { useKeys } from "../ui/use-keys.ts";
 import styles from "./calls.module.css";
+import { ExportCalls } from "./export-calls.tsx";
 import type { FilterProps } from "./filters.ts";
 import { holdSearch } from "./held-search.ts";
 import { TimeRange } from "./time-range.tsx";
@@ -22,6 +24,7 @@ interface ToolbarProps extends FilterProps {
 
 export function Toolbar({ facetsOpen, onToggleFacets, ...props }: ToolbarProps): ReactNode {
   const { filters, change } = props;
+  const exports = useHasRole("auditor");
   return (
     <div className={styles.toolbar}>
       <button
@@ -47,12 +50,14 @@ export function Toolbar({ facetsOpen, onToggleFacets, ...props }: ToolbarProps):
         ))}
       </fieldset>
       <TimeRange {...props} />
+      {exports && <ExportCalls filters={filters} />}
     </div>
   );
 }
 
 function SearchBox({ filters, change }: FilterProps): ReactNode {
   const input = useRef<HTMLInputElement>(null);
+  const byValue = useHasRole("auditor");
   const [draft, setDraft] = useState(filters.q);
   useEffect(() => setDraft(filters.q), [filters.q]);
   useKeys({ "/": () => input.current?.select() });
@@ -67,7 +72,9 @@ function SearchBox({ filters, change }: FilterProps): ReactNode {
         ref={input}
         type="search"
         aria-label="Search calls"
-        placeholder="Search by name, id, or a masked value such as an e-mail address"
+        placeholder={
+          byValue ? "Search by name, id, or a masked value such as an e-mail address" : "Search by name or id"
+        }
         autoComplete="off"
         spellCheck={false}
         value={draft}

@@ -7,6 +7,7 @@ import {
   hopOf,
   isUnfinished,
   OUTCOME_TERMS,
+  outcomeView,
   subjectOf,
   type Tone,
 } from "../text/wording.ts";
@@ -158,7 +159,7 @@ function CallCells({ call }: { call: Call }): ReactNode {
         {decision.rule && <Name text={decision.rule} />}
       </span>
       <span className={styles.lines}>
-        <OutcomeBadge outcome={call.outcome} />
+        <OutcomeBadge outcome={outcomeView(call).outcome} />
         <Dissent call={call} />
       </span>
     </>

@@ -1,22 +1,29 @@
 import type { UseMutationResult, UseQueryResult } from "@tanstack/react-query";
-import { QueryCache, QueryClient, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
-import type { Session } from "@tooltrail/record/api";
-import { useEffect, useState } from "react";
-import { get, hasStatus, send } from "../api/client.ts";
-import { codeInHash } from "./sign-in-code.ts";
+import {
+  MutationCache,
+  QueryCache,
+  QueryClient,
+  useMutation,
+  useQuery,
+  useQueryClient,
+} from "@tanstack/react-query";
+import type { AccessRole, Session } from "@tooltrail/record/api";
+import { createContext, use, useEffect, useState } from "react";
+import { get, hasStatus, post, send } from "../api/client.ts";
+import { codeInHash, errorInHash } from "./sign-in-code.ts";
 
 const SESSION_KEY = ["session"];
 
 /** Any answer of 401 signs the page out, and takes what it had loaded with it. */
 export function createQueryClient(): QueryClient {
+  function onError(error: Error): void {
+    if (!hasStatus(error, 401)) return;
+    client.setQueryData(SESSION_KEY, null);
+    client.removeQueries({ predicate: (query) => query.queryKey[0] !== SESSION_KEY[0] });
+  }
   const client: QueryClient = new QueryClient({
-    queryCache: new QueryCache({
-      onError(error) {
-        if (!hasStatus(error, 401)) return;
-        client.setQueryData(SESSION_KEY, null);
-        client.removeQueries({ predicate: (query) => query.queryKey[0] !== SESSION_KEY[0] });
-      },
-    }),
+    queryCache: new QueryCache({ onError }),
+    mutationCache: new MutationCache({ onError }),
     defaultOptions: {
       // The collector is usually on loopback, where being offline means nothing.
       queries: { retry: false, refetchOnWindowFocus: false, networkMode: "always" },
@@ -32,11 +39,14 @@ interface SessionState {
   signIn: UseMutationResult<void, Error, string>;
   /** A link's code is being exchanged, so the signed-out page would only flash. */
   openingLink: boolean;
+  /** From a single sign-on that came back without a session. */
+  refusal: string | null;
 }
 
 export function useSession(): SessionState {
   const client = useQueryClient();
   const [openingLink, setOpeningLink] = useState(true);
+  const [refusal, setRefusal] = useState<string | null>(null);
   const session = useQuery({
     queryKey: SESSION_KEY,
     enabled: !openingLink,
@@ -45,8 +55,7 @@ export function useSession(): SessionState {
   const signIn = useMutation({
     gcTime: 0,
     async mutationFn(code: string) {
-      const headers = { "content-type": "application/json" };
-      await send("session", { method: "POST", headers, body: JSON.stringify({ code }) });
+      await post("session", { code });
       await client.resetQueries();
     },
   });
@@ -56,9 +65,11 @@ export function useSession(): SessionState {
     function openLink(): void {
       const code = codeInHash(location.hash);
       setOpeningLink(code !== null);
-      if (code === null) return;
+      const error = errorInHash(location.hash);
+      if (code === null && error === null) return;
       history.replaceState(null, "", location.pathname + location.search);
-      mutate(code, { onSettled: () => setOpeningLink(false) });
+      setRefusal(error);
+      if (code !== null) mutate(code, { onSettled: () => setOpeningLink(false) });
     }
     // Next.js starts to watch `replaceState` in a later effect; before that it would put the hash back.
     queueMicrotask(openLink);
@@ -66,7 +77,20 @@ export function useSession(): SessionState {
     return () => removeEventListener("hashchange", openLink);
   }, [mutate]);
 
-  return { session, signIn, openingLink };
+  return { session, signIn, openingLink, refusal };
+}
+
+export const SessionContext = createContext<Session | null>(null);
+
+export function useSignedIn(): Session {
+  const session = use(SessionContext);
+  if (!session) throw new Error("This part of the page needs a session.");
+  return session;
+}
+
+/** Decides only what is offered. The collector checks every request itself. */
+export function useHasRole(role: AccessRole): boolean {
+  return useSignedIn().roles.includes(role);
 }
 
 export function useSignOut(): UseMutationResult<void, Error, void> {

@@ -23,7 +23,9 @@ export function formatDuration(ms: number): string {
 
 export function formatBytes(bytes: number): string {
   if (bytes < 1000) return `${bytes} B`;
-  return bytes < 999_500 ? `${threeDigits(bytes / 1e3)} kB` : `${threeDigits(bytes / 1e6)} MB`;
+  const units = ["kB", "MB", "GB", "TB"];
+  const power = units.findLastIndex((_, index) => index === 0 || bytes >= 999.5 * 1000 ** index);
+  return `${threeDigits(bytes / 1000 ** (power + 1))} ${units[power]}`;
 }
 
 /** Milliseconds since 1970, with the microseconds that `Date.parse` drops. */

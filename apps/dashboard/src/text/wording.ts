@@ -1,6 +1,6 @@
 /** The words and colours of the record's vocabularies, the same on every page. */
 import type { Assurance, Effect, Outcome } from "@tooltrail/record";
-import type { Call, CallView, Decision } from "@tooltrail/record/api";
+import type { AccessRole, Call, CallView, Decision } from "@tooltrail/record/api";
 import { formatDuration } from "./format.ts";
 
 export type Tone = "plain" | "info" | "good" | "bad" | "warn" | "refused";
@@ -41,6 +41,14 @@ export const ASSURANCE_TERMS: Record<Assurance, Term> = {
   local: { label: "Local", tone: "plain", meaning: "The operating-system user of the process. No credentials were checked." },
   claimed: { label: "Claimed", tone: "warn", meaning: "The caller said so, and nothing verified it." },
   none: { label: "No identity", tone: "plain", meaning: "Nothing on record says who called." },
+};
+
+// biome-ignore format: one line for each term
+export const ROLE_TERMS: Record<AccessRole, Omit<Term, "tone">> = {
+  viewer: { label: "Viewer", meaning: "Sees calls and chains, without payloads." },
+  auditor: { label: "Auditor", meaning: "Also reads payloads, searches by value, verifies and exports." },
+  approver: { label: "Approver", meaning: "A viewer who may also decide approvals." },
+  administrator: { label: "Administrator", meaning: "All of these, and manages keys, tokens, holds and erasure." },
 };
 
 /** A refusal that was only observed must not read as one that stopped the call. */
@@ -89,6 +97,18 @@ export function hopOf(call: Call): string {
 /** A proxy or the caller may have checked a call that its receiver did not. */
 export function decidingView(call: Call): CallView {
   return [...call.otherViews, call].findLast((view) => view.decision.effect !== "none") ?? call;
+}
+
+/** A caller that stops waiting sends a cancellation, which is all that its receiver sees of the timeout. */
+export function outcomeView(call: Call): CallView {
+  return (call.outcome === "cancelled" && call.otherViews.find((view) => view.outcome === "timeout")) || call;
+}
+
+/** A side whose outcome differs from the one that is shown. */
+export function dissentingView(call: Call): CallView | undefined {
+  if (!call.disagreements.includes("outcome")) return undefined;
+  const { outcome } = outcomeView(call);
+  return [...call.otherViews, call].find((view) => view.outcome !== outcome);
 }
 
 /** Nobody saw it end, so its duration is only how long it is known to have run. */

@@ -1,7 +1,14 @@
 import type { Assurance, Outcome } from "@tooltrail/record";
 import type { Call, Decision } from "@tooltrail/record/api";
 import type { ReactNode } from "react";
-import { ASSURANCE_TERMS, decisionTerm, OUTCOME_TERMS, type Term, type Tone } from "../text/wording.ts";
+import {
+  ASSURANCE_TERMS,
+  decisionTerm,
+  dissentingView,
+  OUTCOME_TERMS,
+  type Term,
+  type Tone,
+} from "../text/wording.ts";
 import { Icon, type IconName } from "./icon.tsx";
 import styles from "./ui.module.css";
 
@@ -58,8 +65,8 @@ export function AssuranceBadge({ assurance }: { assurance: Assurance }): ReactNo
 
 /** The other side's word, so that a success at the server does not hide a timeout at the caller. */
 export function Dissent({ call }: { call: Call }): ReactNode {
-  const other = call.otherViews.find((view) => view.outcome !== call.outcome);
-  if (!other || !call.disagreements.includes("outcome")) return null;
+  const other = dissentingView(call);
+  if (!other) return null;
   const text = `${other.side}: ${OUTCOME_TERMS[other.outcome].label}`;
   return (
     <span

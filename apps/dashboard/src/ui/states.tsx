@@ -1,5 +1,9 @@
+"use client";
+
+import type { UseQueryResult } from "@tanstack/react-query";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { inWorkspace } from "../links.ts";
 import type { Tone } from "../text/wording.ts";
 import styles from "./ui.module.css";
 
@@ -24,7 +28,7 @@ export function NotFound({ title, children }: { title: string; children?: ReactN
   return (
     <Empty title={title}>
       {children && <p>{children}</p>}
-      <Link href="/" className="control">
+      <Link href={inWorkspace("/")} className="control">
         Go to the calls
       </Link>
     </Empty>
@@ -52,7 +56,7 @@ export function Failure({
 
 interface NoticeProps {
   tone?: Tone;
-  role?: "note" | "alert";
+  role?: "note" | "alert" | "status";
   children: ReactNode;
 }
 
@@ -61,5 +65,29 @@ export function Notice({ tone = "plain", role = "note", children }: NoticeProps)
     <p role={role} className={styles.notice} data-tone={tone}>
       {children}
     </p>
+  );
+}
+
+interface LoadedProps<Answer> {
+  query: UseQueryResult<Answer>;
+  what: string;
+  children: (answer: Answer) => ReactNode;
+}
+
+/** A part of a page, which loads and fails apart from the rest. */
+export function Loaded<Answer>({ query, what, children }: LoadedProps<Answer>): ReactNode {
+  return (
+    <>
+      {query.isPending && <Loading what={what} />}
+      {query.error && (
+        <Notice tone="bad" role="alert">
+          {query.data ? "This may be out of date." : `Could not load ${what}.`} {query.error.message}{" "}
+          <button type="button" onClick={() => query.refetch()}>
+            Try again
+          </button>
+        </Notice>
+      )}
+      {query.data !== undefined && children(query.data)}
+    </>
   );
 }

@@ -20,12 +20,28 @@ export function setZone(zone: Zone): void {
   dispatchEvent(new Event("storage"));
 }
 
-export function Timestamp({ iso }: { iso: string }): ReactNode {
+const LENGTHS = { minute: 16, second: 19, millisecond: 23 };
+
+interface TimestampProps {
+  iso: string;
+  to?: keyof typeof LENGTHS;
+}
+
+export function Timestamp({ iso, to = "millisecond" }: TimestampProps): ReactNode {
   const zone = useZone();
   const at = new Date(iso);
   return (
     <time dateTime={iso}>
-      {wallClock(at, zone).replace("T", " ")} {zoneLabel(at, zone)}
+      {wallClock(at, zone).slice(0, LENGTHS[to]).replace("T", " ")} {zoneLabel(at, zone)}
+    </time>
+  );
+}
+
+/** For a table's cell: the column's heading names the zone. */
+export function CellTime({ iso }: { iso: string }): ReactNode {
+  return (
+    <time dateTime={iso} title={iso}>
+      {wallClock(new Date(iso), useZone()).slice(0, LENGTHS.minute).replace("T", " ")}
     </time>
   );
 }

@@ -5,7 +5,11 @@ export function useKeys(actions: Record<string, () => void>): void {
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
     const action = actions[event.key];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target instanceof Element && event.target.matches("input:not([type=checkbox]), select")) return;
+    if (
+      event.target instanceof Element &&
+      event.target.matches("input:not([type=checkbox]), select, dialog, dialog *")
+    )
+      return;
     event.preventDefault();
     action();
   });

@@ -1,13 +1,16 @@
 import { DETAILS } from "@tooltrail/record";
 import type { Call, CallView } from "@tooltrail/record/api";
 import type { ReactNode } from "react";
+import { useHasRole } from "../../shell/session.ts";
 import { parseIfJson } from "../../text/json.ts";
 import {
   ASSURANCE_TERMS,
   decidingView,
   decisionTerm,
+  dissentingView,
   durationOf,
   OUTCOME_TERMS,
+  outcomeView,
 } from "../../text/wording.ts";
 import { AssuranceBadge, DecisionBadge, OutcomeBadge } from "../../ui/badges.tsx";
 import { JsonView } from "../../ui/code.tsx";
@@ -16,7 +19,7 @@ import { Timestamp } from "../../ui/time.tsx";
 import { detailOf, viewsOf } from "../nodes.ts";
 import type { ChainTree } from "../tree.ts";
 import { Repeats, Skills, Steps } from "./history.tsx";
-import { Attributes, Explanation, Fact, Facts, Message, Section } from "./parts.tsx";
+import { Attributes, Explanation, Fact, Facts, Message, Section, Withheld } from "./parts.tsx";
 import { PayloadSection } from "./payload.tsx";
 import { Sides } from "./sides.tsx";
 import { useCall } from "./use-call.ts";
@@ -24,8 +27,9 @@ import { useCall } from "./use-call.ts";
 const DETAIL_ATTRIBUTES = new Set<string>(Object.values(DETAILS).map(({ attribute }) => attribute));
 
 export function CallDetail({ listed, tree }: { listed: Call; tree: ChainTree }): ReactNode {
-  // A very large chain comes without payloads.
-  const whole = listed.arguments !== undefined;
+  const readsPayloads = useHasRole("auditor");
+  // A very large chain comes without payloads, and so does all that a viewer is sent.
+  const whole = listed.arguments !== undefined || !readsPayloads;
   const fetched = useCall(listed.id, !whole);
   const call = whole ? listed : fetched.data;
   if (!call)
@@ -44,8 +48,14 @@ export function CallDetail({ listed, tree }: { listed: Call; tree: ChainTree }):
       <DecisionSection call={decidingView(call)} />
       <IdentitySection call={call} />
       <Repeats call={call} attributes={attributes} tree={tree} />
-      <PayloadSection call={call} part="arguments" />
-      <PayloadSection call={call} part="result" />
+      {readsPayloads ? (
+        <>
+          <PayloadSection call={call} part="arguments" />
+          <PayloadSection call={call} part="result" />
+        </>
+      ) : (
+        <Withheld title="Arguments and result" />
+      )}
       <Steps view={views.findLast((view) => view.steps?.length) ?? call} />
       <Skills call={call} attributes={attributes} />
       <Sides call={call} />
@@ -56,19 +66,19 @@ export function CallDetail({ listed, tree }: { listed: Call; tree: ChainTree }):
 }
 
 function OutcomeSection({ call }: { call: Call }): ReactNode {
-  const dissent =
-    call.disagreements.includes("outcome") && call.otherViews.find((view) => view.outcome !== call.outcome);
+  const { outcome } = outcomeView(call);
+  const dissent = dissentingView(call);
   const witness = [call, ...call.otherViews].find((view) => view.error?.message);
   return (
-    <Section title="Outcome" aside={<OutcomeBadge outcome={call.outcome} />}>
+    <Section title="Outcome" aside={<OutcomeBadge outcome={outcome} />}>
       {witness?.error && (
         <Message
           text={`${witness === call ? "" : `At the ${witness.side}: `}${witness.error.message}`}
           failed
         />
       )}
-      {!["ok", "error", "tool_error", "denied"].includes(call.outcome) && (
-        <Explanation>{OUTCOME_TERMS[call.outcome].meaning}</Explanation>
+      {!["ok", "error", "tool_error", "denied"].includes(outcome) && (
+        <Explanation>{OUTCOME_TERMS[outcome].meaning}</Explanation>
       )}
       {dissent && (
         <Notice tone="warn">

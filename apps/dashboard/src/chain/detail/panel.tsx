@@ -1,5 +1,6 @@
 import type { ChainLog, ChainSpan } from "@tooltrail/record/api";
 import type { ReactNode } from "react";
+import { useHasRole } from "../../shell/session.ts";
 import { formatDuration } from "../../text/format.ts";
 import { hopOf } from "../../text/wording.ts";
 import { OutcomeBadge, Tag } from "../../ui/badges.tsx";
@@ -12,7 +13,7 @@ import type { ChainNode } from "../nodes.ts";
 import type { ChainTree } from "../tree.ts";
 import { CallDetail } from "./call-detail.tsx";
 import styles from "./detail.module.css";
-import { Attributes, Fact, Facts, Message, Section } from "./parts.tsx";
+import { Attributes, Fact, Facts, Message, Section, Withheld } from "./parts.tsx";
 
 interface DetailPanelProps {
   node: ChainNode;
@@ -46,6 +47,7 @@ function caveatsOf(node: ChainNode): string[] {
 
 export function DetailPanel({ node, tree, onClose }: DetailPanelProps): ReactNode {
   const caveats = caveatsOf(node);
+  const readsPayloads = useHasRole("auditor");
   return (
     <aside aria-label="Details" className={styles.panel}>
       <div className={styles.head}>
@@ -70,6 +72,9 @@ export function DetailPanel({ node, tree, onClose }: DetailPanelProps): ReactNod
       {node.kind === "call" && <CallDetail listed={node.call} tree={tree} />}
       {node.kind === "span" && <SpanDetail span={node.span} />}
       {node.kind === "log" && <LogDetail log={node.log} />}
+      {node.kind !== "call" && !readsPayloads && (
+        <Withheld title={node.kind === "span" ? "Full name and attributes" : "Message and attributes"} />
+      )}
     </aside>
   );
 }

@@ -2,6 +2,7 @@ import type { FilterField } from "@tooltrail/record";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { callsHref } from "../../links.ts";
+import { Tag } from "../../ui/badges.tsx";
 import { Recorded } from "../../ui/recorded.tsx";
 import styles from "./detail.module.css";
 
@@ -87,6 +88,18 @@ export function Attributes({ entries }: { entries: [string, unknown][] }): React
           <Fact key={name} label={name} text={value === "" ? '""' : value} mono />
         ))}
       </dl>
+    </Section>
+  );
+}
+
+/** Stands where a viewer's answer leaves content out, so that the gap does not read as a fault. */
+export function Withheld({ title }: { title: string }): ReactNode {
+  return (
+    <Section title={title} aside={<Tag>Not shown to your role</Tag>}>
+      <Explanation>
+        Payloads and message text are not yours to see. An administrator can give you the auditor role, which
+        reads them.
+      </Explanation>
     </Section>
   );
 }
