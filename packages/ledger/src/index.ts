@@ -1,6 +1,7 @@
 export * from "./checkpoint.ts";
 export * from "./frontier.ts";
 export * from "./hash.ts";
+export * from "./kept-notes.ts";
 export * from "./keyring.ts";
 export * from "./note.ts";
 export * from "./orders.ts";

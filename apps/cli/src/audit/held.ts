@@ -1,13 +1,6 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import {
-  isHandover,
-  LedgerFormatError,
-  openHandover,
-  parseCheckpoint,
-  splitNotes,
-  VerifierKey,
-} from "@tooltrail/ledger";
+import { LedgerFormatError, notesInFile, VerifierKey } from "@tooltrail/ledger";
 import { CommandError, EXIT } from "../exit.ts";
 
 /** What an auditor has kept: a public key, and signed notes. */
@@ -51,11 +44,6 @@ function filesAt(path: string): string[] {
 
 export function readNotes(path: string): { text: string; source: string }[] {
   return reading(path, () => filesAt(path)).flatMap((file) =>
-    reading(file, () => {
-      const notes = splitNotes(textOf(file));
-      if (notes.length === 0) throw new LedgerFormatError("It is empty.");
-      for (const text of notes) (isHandover(text) ? openHandover : parseCheckpoint)(text);
-      return notes.map((text) => ({ text, source: path }));
-    }),
+    reading(file, () => notesInFile(textOf(file))).map((text) => ({ text, source: path })),
   );
 }

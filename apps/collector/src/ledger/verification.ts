@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { LedgerFormatError, VerifierKey } from "@tooltrail/ledger";
+import { LedgerFormatError, notesInFile, VerifierKey } from "@tooltrail/ledger";
 import type { NewVerification, Verdict, Verification } from "@tooltrail/record/api";
 import { Problem } from "../api/problem.ts";
 import type { KeptNote } from "./checkpoint-folder.ts";
@@ -24,11 +24,11 @@ const NEVER_RUN: Verification = {
 
 const REMEMBERED_RUNS = 16;
 
-function parseKey(text: string): VerifierKey {
+function parsed<Result>(what: string, parse: () => Result): Result {
   try {
-    return VerifierKey.parse(text);
+    return parse();
   } catch (error) {
-    throw error instanceof LedgerFormatError ? new Problem(400, `Invalid key: ${error.message}`) : error;
+    throw error instanceof LedgerFormatError ? new Problem(400, `Invalid ${what}: ${error.message}`) : error;
   }
 }
 
@@ -66,8 +66,10 @@ export class Verifications {
       this.#running = undefined;
     };
     this.#running = this.#verify({
-      key: key === undefined ? undefined : parseKey(key),
-      held: notes,
+      key: key === undefined ? undefined : parsed("key", () => VerifierKey.parse(key)),
+      held: notes.flatMap(({ text: file, source }) =>
+        parsed(`notes in ${source}`, () => notesInFile(file)).map((text) => ({ text, source })),
+      ),
       onProgress: (checked, total) => Object.assign(run, { checked, total }),
     }).then(
       (verdict) => end({ state: "done", verdict }),

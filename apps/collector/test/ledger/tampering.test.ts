@@ -46,6 +46,22 @@ test("an untouched trail verifies, with the collector stopped or running", async
   expect(await copy().running((client) => client.verify())).toMatchObject(expected);
 });
 
+test("the API takes an auditor's files as they were saved, and a wrong file is no verdict", async () => {
+  await copy().running(async (client) => {
+    const text = `\ufeff${auditor.held[0].text.repeat(2).replaceAll("\n", "\r\n")}`;
+    expect((await client.verify({ notes: [{ text, source: "mail.txt" }] })).intact).toBe(true);
+    const { error } = await client.ask(
+      "POST",
+      "verification",
+      { notes: [{ text: "hello", source: "a.txt" }] },
+      400,
+    );
+    expect(error).toContain("a.txt");
+    await client.ask("POST", "verification", { key: "hello" }, 400);
+    expect((await client.ask("GET", "verification")).state).toBe("never_run");
+  });
+});
+
 test("a change to any column is caught, and placed within a block", async () => {
   const changed = {
     label: (name: string) => `concat(${name}, 'x')`,

@@ -70,7 +70,7 @@ export const newVerificationSchema = z.strictObject({
   notes: z
     .array(z.object({ text: z.string(), source: z.string().max(1024) }))
     .optional()
-    .describe("Signed checkpoints and key handovers, each with the name of where it was kept"),
+    .describe("Files of signed checkpoints and key handovers, each with its name"),
 });
 
 /**
