@@ -45,6 +45,9 @@ export interface LocalKafka {
   /** As `host:port`, without TLS. A broker's position here is its id. */
   brokers: string[];
   secure: (Credentials & { tlsBrokers: string[]; saslBrokers: string[] }) | undefined;
+  /** Holds `ID.data` and `ID.log` for each broker. */
+  folder: string;
+  pids(): (number | undefined)[];
   /** With SIGKILL. Its data stays. */
   kill(broker: number): Promise<void>;
   restart(broker: number): Promise<void>;
@@ -112,6 +115,8 @@ export async function startKafka(options: LocalKafkaOptions = {}): Promise<Local
     return {
       brokers: all("PLAINTEXT"),
       secure: security && { ...security.credentials, tlsBrokers: all("SSL"), saslBrokers: all("SASL_SSL") },
+      folder,
+      pids: () => ids.map((id) => running.get(id)?.pid),
       kill,
       restart,
       stop,

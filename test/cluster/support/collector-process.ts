@@ -14,15 +14,15 @@ process.on("SIGUSR2", () => {
   console.log("armed");
 });
 for (const module of [http, https]) {
-  const { request } = module;
-  module.request = ((...args: Parameters<typeof request>) => {
+  const request = module.request as (...args: unknown[]) => http.ClientRequest;
+  module.request = (...args: unknown[]) => {
     if (isArmed && /query=INSERT.INTO.records/.test(String(args[0]))) {
       isArmed = false;
       writeSync(1, "paused\n");
       process.kill(process.pid, "SIGSTOP");
     }
     return request(...args);
-  }) as typeof request;
+  };
 }
 syncBuiltinESMExports();
 
