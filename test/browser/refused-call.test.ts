@@ -21,6 +21,7 @@ test("the printed link leads to the refused call's chain and its rule", async ()
   await soon(() => rows.count()).toBe((await demo.api.calls({ method: "tools/call" })).length);
   expect(page.url()).not.toContain("code=");
   await page.getByText("Demo data").waitFor();
+  expect(await rows.filter({ hasText: "server: Cancelled" }).innerText()).toContain("Timeout");
   const denied = page.getByRole("group", { name: "Outcome" }).getByRole("checkbox", { name: /Denied/ });
   await denied.waitFor();
   await inspect("calls");

@@ -1,5 +1,5 @@
 import { createLoader } from "nuqs/server";
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { apiParams, FILTER_PARSERS, toggleValue } from "../src/calls/filters.ts";
 import { heldSearch, holdSearch, isPublicSearch } from "../src/calls/held-search.ts";
 import { callsHref } from "../src/links.ts";
@@ -37,7 +37,9 @@ it("treats the default method as a ticked facet", () => {
   expect(toggleValue(load("?traffic=all"), "method", "tools/call")).toEqual({ method: [], traffic: "tools" });
 });
 
-it("links to a token's calls at any time and of any method", () => {
+it("links to a token's calls at any time and of any method, in the same workspace", () => {
+  vi.stubGlobal("location", { search: "?id=t&workspace=payments" });
+  expect(new URL(callsHref("q", "x"), "http://localhost").searchParams.get("workspace")).toBe("payments");
   expect(asked(callsHref("q", "email:0123456789ab").slice(1))).toEqual([["q", "email:0123456789ab"]]);
 });
 

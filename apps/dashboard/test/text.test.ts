@@ -6,7 +6,14 @@ import { codeInPasted } from "../src/shell/sign-in-code.ts";
 import { formatDuration, parseTimeMs, parseWallClock, wallClock } from "../src/text/format.ts";
 import { jsonTokens } from "../src/text/json.ts";
 import { revealInvisible, segmentsOf } from "../src/text/segments.ts";
-import { decidingView, decisionTerm, durationOf, endsOf } from "../src/text/wording.ts";
+import {
+  decidingView,
+  decisionTerm,
+  dissentingView,
+  durationOf,
+  endsOf,
+  outcomeView,
+} from "../src/text/wording.ts";
 import { call, clientView, T0, view } from "./fixtures.ts";
 
 const TOKEN = "0123456789ab";
@@ -126,4 +133,18 @@ it("gives no exact duration for a call that nobody saw end", () => {
     view("s", { outcome: "interrupted", durationMs: 0 }),
   ];
   expect(views.map(durationOf)).toEqual(["100 ms", "≥ 100 ms", "unknown"]);
+});
+
+it("shows a caller's timeout in place of the cancellation that its server saw", () => {
+  const seenAs = (caller, server) => {
+    const both = call("s", {
+      outcome: server,
+      otherViews: [clientView("c", { outcome: caller })],
+      disagreements: caller === server ? [] : ["outcome"],
+    });
+    return [outcomeView(both).outcome, dissentingView(both)?.side];
+  };
+  expect(seenAs("timeout", "cancelled")).toEqual(["timeout", "server"]);
+  expect(seenAs("timeout", "ok")).toEqual(["ok", "client"]);
+  expect(seenAs("cancelled", "cancelled")).toEqual(["cancelled", undefined]);
 });

@@ -40,6 +40,7 @@ export function CompletenessPanel(): ReactNode {
         {(report) => <Report report={report} />}
       </Loaded>
       <Limits
+        of="this report"
         shows={["Which numbered records never arrived.", "Which producers ended without saying so."]}
         cannot={[
           "A producer that never reported, or a server that is not instrumented.",
@@ -65,7 +66,8 @@ function Summary({ report }: { report: Completeness }): ReactNode {
   if (complete) {
     return (
       <Conclusion tone="good" icon="check" title="Nothing is missing">
-        Every numbered record of {formatCount(producerCount, "producer")} is accounted for. {unsaid}
+        Every numbered record of {formatCount(producerCount, "producer")} is accounted for.{" "}
+        {unsaid && `${unsaid} What was left in the journal was recovered.`}
       </Conclusion>
     );
   }

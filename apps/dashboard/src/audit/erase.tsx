@@ -115,7 +115,7 @@ function Preview({ subject, found, onOrdered }: PreviewProps): ReactNode {
         <Buttons>
           <Action
             label={needsConsent ? "Request the erasure" : "Erase these records"}
-            primary
+            look="danger"
             title={`Erase ${count}?`}
             confirm={needsConsent ? "Ask for consent" : `Erase ${count}`}
             destructive

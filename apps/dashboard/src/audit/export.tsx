@@ -12,7 +12,7 @@ export function ExportPanels(): ReactNode {
     <>
       <Panel
         title="Export"
-        about="Every record that this workspace stored in a period, as it was masked. To export only some calls, filter the list of calls and export there. Each export is put on record under your name."
+        about="Every record of this workspace in a period, as it was masked. To export only some calls, filter the list of calls and export there. Each export is put on record under your name."
       >
         {control}
         <ExportForm params={() => periodParams(period, Date.now())} />
@@ -24,6 +24,7 @@ export function ExportPanels(): ReactNode {
       >
         <CodeBlock text={`tooltrail verify BUNDLE --key ${KEY_FILE}`} what="the command" />
         <Limits
+          of="a bundle that verifies"
           shows={[
             "Each record in the bundle is in the signed ledger, unchanged.",
             "Whether the bundle is a whole range of the ledger or a selection from it.",

@@ -112,7 +112,7 @@ function PlaceHold(): ReactNode {
     <Action
       label="Place a hold"
       icon="plus"
-      primary
+      look="primary"
       title="Place a legal hold"
       confirm="Place the hold"
       onSubmit={(form) => post(PATH, holdIn(form))}

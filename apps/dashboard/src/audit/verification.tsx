@@ -82,6 +82,7 @@ export function VerificationPanel(): ReactNode {
         {(verification) => <Result verification={verification} own={ownId !== null} />}
       </Loaded>
       <Limits
+        of="an intact trail"
         shows={[
           "No signed record was changed, added or reordered since it was signed.",
           "None was removed, except by an erasure or retention that is itself on record.",

@@ -1,9 +1,18 @@
 import type { Call } from "@tooltrail/record/api";
 import Link from "next/link";
 import { memo, type ReactNode, useEffect, useRef } from "react";
+import { viewsOf } from "../chain/nodes.ts";
 import { chainHref } from "../links.ts";
 import { formatDay, wallClock, type Zone, zoneLabel } from "../text/format.ts";
-import { callerOf, decidingView, durationOf, endsOf, outcomeView, subjectOf } from "../text/wording.ts";
+import {
+  callerOf,
+  decidingView,
+  durationOf,
+  durationsOf,
+  endsOf,
+  outcomeView,
+  subjectOf,
+} from "../text/wording.ts";
 import { AssuranceBadge, DecisionBadge, Dissent, OutcomeBadge, Tag } from "../ui/badges.tsx";
 import { Name } from "../ui/recorded.tsx";
 import styles from "./call-list.module.css";
@@ -79,7 +88,9 @@ export const CallRow = memo(function CallRow({ call, zone, current }: CallRowPro
         <DecisionBadge decision={decision} />
         {decision.rule && <Name text={decision.rule} className="muted" />}
       </span>
-      <span className={styles.duration}>{durationOf(call)}</span>
+      <span className={styles.duration} title={durationsOf(call)}>
+        {durationOf(viewsOf(call)[0])}
+      </span>
     </Link>
   );
 });

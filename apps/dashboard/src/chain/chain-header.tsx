@@ -2,6 +2,7 @@ import type { Chain } from "@tooltrail/record/api";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { callsHref } from "../links.ts";
+import { useHasRole } from "../shell/session.ts";
 import { formatCount, formatDuration } from "../text/format.ts";
 import { callerOf } from "../text/wording.ts";
 import { AssuranceBadge } from "../ui/badges.tsx";
@@ -24,6 +25,7 @@ interface ChainHeaderProps {
 
 export function ChainHeader({ chain, tree, onSelect, children }: ChainHeaderProps): ReactNode {
   const { rows, firstFailure } = tree;
+  const readsPayloads = useHasRole("auditor");
   const calls = rows.filter((node) => node.kind === "call");
   const outermost = calls.filter(({ call, depth }) => call.tool && depth === calls[0]?.depth);
   const lead =
@@ -80,6 +82,12 @@ export function ChainHeader({ chain, tree, onSelect, children }: ChainHeaderProp
           <b>Inferred chain.</b> The caller sent no trace context, so{" "}
           {traces > 1 ? `these ${formatCount(traces)} traces are` : "calls are"} grouped by host, identity and
           idle gap. They may not belong to one task.
+        </Notice>
+      )}
+      {!readsPayloads && (
+        <Notice>
+          Your role shows who called what, and how it ended. Payloads and messages are left out, and a span
+          has only the first word of its name.
         </Notice>
       )}
       {chain.truncated && (

@@ -4,6 +4,7 @@ import { formatDuration } from "../text/format.ts";
 import {
   decidingView,
   durationOf,
+  durationsOf,
   hopOf,
   isUnfinished,
   OUTCOME_TERMS,
@@ -204,7 +205,7 @@ function Bars({ node, view }: { node: ChainNode; view: Interval }): ReactNode {
           );
         })}
       </span>
-      <span className={styles.duration}>
+      <span className={styles.duration} title={node.kind === "call" ? durationsOf(node.call) : undefined}>
         {views[0] && durationOf(views[0])}
         {node.kind === "span" && formatDuration(node.span.durationMs)}
       </span>

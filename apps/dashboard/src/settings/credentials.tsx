@@ -40,8 +40,8 @@ export const CREATED: Column<Pick<Credential, "createdAt" | "createdBy">> = {
     ),
 };
 
-export const STATE: Column<Credential> = {
-  heading: "State",
+export const VALIDITY: Column<Credential> = {
+  heading: "Valid until",
   kind: "time",
   widthPx: 160,
   cell(credential) {
@@ -50,12 +50,8 @@ export const STATE: Column<Credential> = {
     const endsAt = revokedAt ?? expiresAt;
     return (
       <>
-        <Tag tone={ended ? "plain" : "good"}>{ended || "Active"}</Tag>
-        {endsAt && (
-          <span className="muted">
-            {!ended && "until"} <CellTime iso={endsAt} />
-          </span>
-        )}
+        {endsAt ? <CellTime iso={endsAt} /> : "No end"}
+        {ended && <Tag tone="warn">{ended}</Tag>}
       </>
     );
   },

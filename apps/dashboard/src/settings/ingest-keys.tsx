@@ -13,7 +13,7 @@ import {
   NAME,
   revokeColumn,
   Secret,
-  STATE,
+  VALIDITY,
 } from "./credentials.tsx";
 
 const PATH = "ingest-keys";
@@ -33,7 +33,7 @@ export function IngestKeysPanel(): ReactNode {
         <Action
           label="Create a key"
           icon="plus"
-          primary
+          look="primary"
           title="New ingest key"
           confirm="Create the key"
           onSubmit={(form) => post<IssuedIngestKey>(PATH, credentialIn(form))}
@@ -54,7 +54,7 @@ export function IngestKeysPanel(): ReactNode {
             rows={ingestKeys}
             keyOf={({ id }) => id}
             empty="This workspace has no ingest key, so nothing can send to it."
-            columns={[NAME, CREATED, STATE, REVOKE]}
+            columns={[NAME, CREATED, VALIDITY, REVOKE]}
           />
         )}
       </Loaded>

@@ -1,4 +1,5 @@
-import type { EVERY_WORKSPACE, GroupRole } from "@tooltrail/record/api";
+import { EVERY_WORKSPACE } from "@tooltrail/record";
+import type { GroupRole } from "@tooltrail/record/api";
 import type { ReactNode } from "react";
 import { post, remove } from "../api/client.ts";
 import { useAnswer } from "../api/use-answer.ts";
@@ -12,8 +13,6 @@ import { Loaded, Notice } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
 
 const PATH = "group-roles";
-// A value imported from the API's schemas would bring their validator into the page.
-const ALL: typeof EVERY_WORKSPACE = "*";
 
 export function GroupRolesPanel(): ReactNode {
   const { workspace: current, workspaces, oidc } = useSignedIn();
@@ -26,7 +25,7 @@ export function GroupRolesPanel(): ReactNode {
         <Action
           label="Give a group a role"
           icon="plus"
-          primary
+          look="primary"
           title="Give a group a role"
           confirm="Give the role"
           onSubmit={(form) =>
@@ -49,7 +48,7 @@ export function GroupRolesPanel(): ReactNode {
               {workspaces.map((name) => (
                 <option key={name}>{name}</option>
               ))}
-              <option value={ALL}>Every workspace</option>
+              <option value={EVERY_WORKSPACE}>Every workspace</option>
             </SelectField>
           </FieldPair>
           <Choices legend="Role" name="role" choices={ROLE_TERMS} first="viewer" />
@@ -75,7 +74,7 @@ export function GroupRolesPanel(): ReactNode {
                 heading: "Workspace",
                 widthPx: 180,
                 cell: (grant) => (
-                  <Name text={grant.workspace === ALL ? "Every workspace" : grant.workspace} />
+                  <Name text={grant.workspace === EVERY_WORKSPACE ? "Every workspace" : grant.workspace} />
                 ),
               },
               {
@@ -112,8 +111,8 @@ function Remove({ grant: { id, group, role, workspace } }: { grant: GroupRole })
         <b>
           <Recorded text={group} linkMasks={false} />
         </b>{" "}
-        lose the {role} role in {workspace === ALL ? "every workspace" : workspace}, unless another group
-        gives it to them. That includes you, if you are one.
+        lose the {role} role in {workspace === EVERY_WORKSPACE ? "every workspace" : workspace}, unless
+        another group gives it to them. That includes you, if you are one.
       </p>
     </Action>
   );

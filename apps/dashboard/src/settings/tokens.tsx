@@ -16,7 +16,7 @@ import {
   NAME,
   revokeColumn,
   Secret,
-  STATE,
+  VALIDITY,
 } from "./credentials.tsx";
 
 const PATH = "tokens";
@@ -35,7 +35,7 @@ export function TokensPanel(): ReactNode {
           <Action
             label="Create a token"
             icon="plus"
-            primary
+            look="primary"
             title="New API token"
             confirm="Create the token"
             onSubmit={(form) =>
@@ -65,7 +65,7 @@ export function TokensPanel(): ReactNode {
               NAME,
               { heading: "Role", widthPx: 110, cell: ({ role }) => ROLE_TERMS[role].label },
               CREATED,
-              STATE,
+              VALIDITY,
               REVOKE,
             ]}
           />

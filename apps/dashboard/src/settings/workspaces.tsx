@@ -13,7 +13,7 @@ import { Table } from "../ui/table.tsx";
 import { CREATED } from "./credentials.tsx";
 
 const PATH = "workspaces";
-const NAME_RULE = "Up to 32 lowercase letters, digits and hyphens.";
+const NAME_RULE = "Up to 40 lowercase letters, digits and hyphens.";
 
 export function WorkspacesPanel(): ReactNode {
   const { workspace: current, administersAll } = useSignedIn();
@@ -27,7 +27,7 @@ export function WorkspacesPanel(): ReactNode {
           <Action
             label="Create a workspace"
             icon="plus"
-            primary
+            look="primary"
             title="New workspace"
             confirm="Create the workspace"
             onSubmit={(form) => post(PATH, { name: typed(form, "name") })}
@@ -36,7 +36,7 @@ export function WorkspacesPanel(): ReactNode {
               label="Name"
               name="name"
               required
-              pattern="\s*[a-z0-9][a-z0-9\-]{0,31}\s*"
+              pattern="\s*[a-z0-9\-]{1,40}\s*"
               title={NAME_RULE}
               hint={`${NAME_RULE} A workspace cannot be renamed or deleted.`}
             />

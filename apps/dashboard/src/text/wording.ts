@@ -120,3 +120,8 @@ export function durationOf(view: CallView): string {
   if (!isUnfinished(view)) return formatDuration(view.durationMs);
   return view.durationMs > 0 ? `≥ ${formatDuration(view.durationMs)}` : "unknown";
 }
+
+/** Lists and the waterfall show the caller's wait; this names each side's figure. */
+export function durationsOf(call: Call): string {
+  return [...call.otherViews, call].map((view) => `${durationOf(view)} at the ${view.side}`).join(", ");
+}

@@ -9,7 +9,7 @@ interface OpenerProps {
   /** Tells the same button of several rows apart, for a screen reader. */
   of?: string;
   icon?: IconName;
-  primary?: boolean;
+  look?: "primary" | "danger";
   title: string;
 }
 
@@ -18,7 +18,7 @@ export function DialogButton({
   label,
   of,
   icon,
-  primary,
+  look,
   title,
   children,
 }: OpenerProps & { children: (close: () => void) => ReactNode }): ReactNode {
@@ -32,7 +32,7 @@ export function DialogButton({
     <>
       <button
         type="button"
-        className={primary ? "control primary" : "control"}
+        className={look ? `control ${look}` : "control"}
         aria-label={of && `${label} ${of}`}
         aria-haspopup="dialog"
         onClick={() => setOpen(true)}

@@ -110,19 +110,21 @@ export function Conclusion({ tone, icon, title, children }: ConclusionProps): Re
 }
 
 /** What a result does and does not prove. */
-export function Limits({ shows, cannot }: { shows: string[]; cannot: string[] }): ReactNode {
+export function Limits({ of, shows, cannot }: { of: string; shows: string[]; cannot: string[] }): ReactNode {
   return (
     <div className={styles.limits}>
-      {Object.entries({ "What this shows": shows, "What it cannot show": cannot }).map(([title, points]) => (
-        <div key={title}>
-          <h3>{title}</h3>
-          <ul>
-            {points.map((point) => (
-              <li key={point}>{point}</li>
-            ))}
-          </ul>
-        </div>
-      ))}
+      {Object.entries({ [`What ${of} shows`]: shows, "What it cannot show": cannot }).map(
+        ([title, points]) => (
+          <div key={title}>
+            <h3>{title}</h3>
+            <ul>
+              {points.map((point) => (
+                <li key={point}>{point}</li>
+              ))}
+            </ul>
+          </div>
+        ),
+      )}
     </div>
   );
 }

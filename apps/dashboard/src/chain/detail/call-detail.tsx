@@ -8,7 +8,7 @@ import {
   decidingView,
   decisionTerm,
   dissentingView,
-  durationOf,
+  durationsOf,
   OUTCOME_TERMS,
   outcomeView,
 } from "../../text/wording.ts";
@@ -92,7 +92,7 @@ function OutcomeSection({ call }: { call: Call }): ReactNode {
         <Fact label="Started">
           <Timestamp iso={call.startedAt} />
         </Fact>
-        <Fact label="Duration" text={`${durationOf(call)} at the ${call.side}`} />
+        <Fact label="Duration" text={durationsOf(call)} />
       </Facts>
     </Section>
   );
@@ -174,6 +174,7 @@ function RecordSection({
         <Fact label="Idempotency key" text={detailOf(attributes, "idempotencyKey")} mono />
         <Fact label="Trace" text={call.traceId} filter="traceId" mono />
         <Fact label="Span" text={call.spanId} mono />
+        <Fact label="Ingest key" text={call.ingestKeyId} mono />
         <Fact label="Mask key" text={call.maskKeyId} mono />
       </Facts>
     </Section>
