@@ -1,4 +1,5 @@
-import { verify } from "@tooltrail/collector";
+import { replayDeadLetters, verify } from "@tooltrail/collector";
+import { listDeadLetters } from "@tooltrail/collector/config";
 import { SigningKey } from "@tooltrail/ledger";
 import { expect, test } from "vitest";
 import { sql } from "../../apps/collector/src/store/sql.ts";
@@ -64,4 +65,11 @@ test("writers in turn sign one ledger, across a kill and a rotation, and an eras
   for (const { findings, shards } of [own, audited])
     expect([findings, shards.length, shards[0].erased + shards[1].erased]).toEqual([[], 2, 25]);
   expect((await client.ask("GET", "ledger")).publicKey).toBe(new SigningKey(newKey).verifier.text);
+});
+
+test("a task that only reads makes no topic of a misspelt name", async () => {
+  const { kafka, admin } = await newCluster();
+  await expect(listDeadLetters(kafka)).rejects.toThrow(`no topic ${kafka.topic}`);
+  await expect(replayDeadLetters({ kafka })).rejects.toThrow("no topic");
+  expect((await admin.listTopics()).filter((topic) => topic.startsWith(kafka.topic))).toEqual([]);
 });

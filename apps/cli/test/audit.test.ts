@@ -79,7 +79,7 @@ test("verify works beside the collector, after a kill, and on what an auditor ke
     ),
   });
   rmSync(join(home, "data"), { recursive: true });
-  expect((await run("verify")).status).toBe(1);
+  expect(await run("verify")).toMatchObject({ status: 2, stderr: expect.stringContaining("holds no trail") });
 });
 
 test("a file that is not what it should be is wrong input, and no verdict", async () => {

@@ -40,7 +40,7 @@ function onStream<Result>(
   task: (stream: Stream) => Promise<Result>,
 ): (options: { kafka: KafkaOptions }) => Promise<Result> {
   return async ({ kafka }) => {
-    const stream = await connectStream(kafka, { warn() {} });
+    const stream = await connectStream(kafka, { warn() {} }, { mustExist: true });
     try {
       return await task(stream);
     } finally {

@@ -2,11 +2,12 @@ import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { backup, restore, startCollector } from "../src/index.ts";
+import { backup, restore, startCollector, verify } from "../src/index.ts";
 import { openDataFolder } from "../src/store/data-folder.ts";
 import { readPositions } from "../src/store/positions.ts";
 import { openServer } from "../src/store/server.ts";
 import { ShardStore } from "../src/store/shard.ts";
+import { sql } from "../src/store/sql.ts";
 import { Appender } from "../src/writer/appender.ts";
 import { clientOf, scratchFolders, secrets } from "./support/collector.ts";
 import { startFront } from "./support/front.ts";
@@ -97,7 +98,7 @@ test("another trail, or one that is being written, is left alone", async () => {
   const collector = await startCollector({ ...server, ...secrets, port: 0 });
   onTestFinished(() => collector.close());
   await clientOf(() => collector.url).send([producer().call()]);
-  await expect(restore({ ...server, file })).rejects.toThrow("Another writer");
+  await expect(restore({ ...server, file })).rejects.toThrow("Stop all writers");
   await collector.close();
   await expect(restore({ ...server, file })).rejects.toThrow("another trail");
   expect((await contentsOf(server)).rows).toHaveLength(1);
@@ -111,6 +112,16 @@ test("a backup replaces no file, and leaves none when it fails", async () => {
   await expect(backup({ dataDir, file: join(target, "no/new") })).rejects.toThrow("ENOENT");
   await expect(backup({ dataDir, clickhouse: { url: "wrong" }, file: join(target, "new") })).rejects.toThrow(
     "http",
+  );
+  const misspelt = newServer();
+  await expect(backup({ ...misspelt, file: join(target, "new") })).rejects.toThrow("has no trail");
+  await expect(verify({ ...misspelt, key: undefined, held: [], onProgress() {} })).rejects.toThrow(
+    "has no trail",
+  );
+  const engine = await openServer(newServer().clickhouse);
+  onTestFinished(() => engine.close());
+  expect((await engine.read(sql`SELECT name FROM system.databases`)).flat()).not.toContain(
+    misspelt.clickhouse.database,
   );
   expect(readdirSync(target)).toEqual(["old"]);
 });

@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { buffer } from "node:stream/consumers";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { startCollector } from "../src/index.ts";
 import { takeLease } from "../src/store/lease.ts";
@@ -36,6 +39,22 @@ async function run(options) {
   return { ...clientOf(() => collector.url), close: collector.close, readiness };
 }
 
+/** The front, but for the queries that `answer` gives a status and a body for. */
+async function intercepting(answer) {
+  const server = createServer(async (request, response) => {
+    const [url, body] = [new URL(request.url, front.url), await buffer(request)];
+    const own = answer(url.searchParams.get("query") ?? String(body));
+    const passed = own
+      ? undefined
+      : await fetch(url, { method: "POST", headers: { authorization: request.headers.authorization }, body });
+    const [status, text] = own || [passed.status, await passed.text()];
+    response.writeHead(status).end(text);
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => void server.close());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
 const appenderOn = (engine) => new Appender(new ShardStore(engine, 0), { stored() {}, repeatsDropped() {} });
 const batchOf = (rows, sealedAt = 1e15) => ({ rows: structuredClone(rows), sealedAt });
 
@@ -66,6 +85,35 @@ describe("a database on a server", () => {
     [{ database: "a;b" }, /only letters/],
   ])("is refused in one line for %o", async (change, message) => {
     await expect(openServer({ ...newDatabase(), ...change })).rejects.toThrow(message);
+  });
+
+  test.each([
+    ["9.9.1", false],
+    ["25.12.1.5", false],
+    ["26.6.9.1", false],
+    ["26.10.1.1", true],
+  ])("of version %s is taken: %s", async (version, isTaken) => {
+    const url = await intercepting(
+      (query) => query.startsWith("SELECT version()") && [200, JSON.stringify({ data: [[version]] })],
+    );
+    const refusal = await open({ ...newDatabase(), url }).then(() => "", String);
+    expect(refusal).toEqual(
+      isTaken ? "" : expect.stringContaining(`has version ${version}. Upgrade it to 26.7`),
+    );
+  });
+
+  test("that takes one insert at a time is waited for", async () => {
+    let inserts = 0;
+    const busy = "Code: 286. DB::Exception: Made by the test. (UNSATISFIED_QUORUM_FOR_PREVIOUS_WRITE)";
+    const url = await intercepting((query) => query.startsWith("INSERT") && ++inserts % 5 > 0 && [500, busy]);
+    const engine = await open({ ...newDatabase(), url });
+    await (await takeLease(engine))();
+    expect(await appenderOn(engine).append(batchOf([producer().call()]))).toBe(true);
+    expect([inserts, (await storedRows(engine)).length]).toEqual([20, 1]);
+  });
+
+  test("keeps reads out of its query log", async () => {
+    expect(await (await open()).read(sql`SELECT getSetting('log_queries')`)).toEqual([[false]]);
   });
 
   test("that is down is named without its password", async () => {

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { open, rename, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import { extend, type Range, without } from "@tooltrail/ledger";
 import type { Row } from "@tooltrail/record";
 import { decodeRows } from "@tooltrail/record/rows";
@@ -10,24 +9,22 @@ import { StartupError } from "../startup-error.ts";
 import type { Engine } from "../store/engine.ts";
 import { dumpTable, LEDGER_TABLES } from "../store/ledger/tables.ts";
 import { removalProgress, TreeStore } from "../store/ledger/tree.ts";
-import { openStore } from "../store/open.ts";
+import { openExistingStore } from "../store/open.ts";
 import { readPositions } from "../store/positions.ts";
 import { backupBytes, type Page, type ShardEnds } from "./file.ts";
 
 export async function backUp(
   options: StoreOptions & { file: string },
 ): Promise<{ rows: number; bytes: number }> {
-  const { file: path, dataDir, clickhouse } = options;
+  const { file: path } = options;
   if (existsSync(path)) throw new StartupError(`${path} exists already. Remove it, or name another file.`);
-  if (!clickhouse && !existsSync(join(dataDir, "clickhouse")))
-    throw new StartupError(`The data folder ${dataDir} holds no trail. Check TOOLTRAIL_HOME.`);
 
   // Under its own name the file is always whole.
   const partial = `${path}.${randomUUID().slice(0, 8)}.partial`;
   const file = await open(partial, "wx", 0o600);
   let engine: Engine | undefined;
   try {
-    engine = await openStore(options);
+    engine = await openExistingStore(options);
     const removals = await removalProgress(engine);
     // Before the rows, so that none covers a row that the backup lacks.
     const checkpoints: Page[] = [];

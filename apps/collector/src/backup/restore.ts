@@ -5,7 +5,7 @@ import type { Row } from "@tooltrail/record";
 import type { StoreOptions } from "../options.ts";
 import { StartupError } from "../startup-error.ts";
 import type { Engine } from "../store/engine.ts";
-import { takeLease } from "../store/lease.ts";
+import { LeaseRefusal, takeLease } from "../store/lease.ts";
 import { loadTable } from "../store/ledger/tables.ts";
 import { TreeStore } from "../store/ledger/tree.ts";
 import { openStore } from "../store/open.ts";
@@ -26,7 +26,12 @@ export async function restoreFrom(options: StoreOptions & { file: string }): Pro
   try {
     const { shards, pages } = await readBackup(file, options.file);
     engine = await openStore(options);
-    release = await takeLease(engine);
+    release = await takeLease(engine).catch((error: unknown) => {
+      if (!(error instanceof LeaseRefusal)) throw error;
+      throw new StartupError(
+        "Another writer is using this ClickHouse database. Stop all writers for the restore.",
+      );
+    });
     const total = { restored: 0, alreadyStored: 0 };
     for await (const page of pages) {
       if (page.table !== "records") {

@@ -68,7 +68,10 @@ export async function resume(
 
   const store = new TreeStore(engine, shard);
   const frontiers = signed.map(({ checkpoint, frontier }) => frontier && Frontier.of(checkpoint, frontier));
-  const tree = frontiers.find((frontier) => frontier !== undefined) ?? new Frontier();
+  const stored = frontiers.find((frontier) => frontier !== undefined);
+  // A database that was refilled from Kafka can have a checkpoint without the blocks under it.
+  const tree =
+    stored && (await store.hasBlocksBelow(Math.floor(stored.size / BLOCK_LEAVES))) ? stored : new Frontier();
   const start = { size: tree.size, root: tree.root() };
   await readBack(store, tree, head);
 

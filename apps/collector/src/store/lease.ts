@@ -34,13 +34,13 @@ export async function takeLease(engine: Engine, topic = ""): Promise<() => Promi
   // The lease of a killed writer runs out, while that of a live one is renewed.
   const firstSeenAt = await rivalSeenAt();
   for (let seenAt = firstSeenAt; seenAt !== undefined; seenAt = await rivalSeenAt()) {
-    if (seenAt !== firstSeenAt) throw refusal();
+    if (seenAt !== firstSeenAt) throw new LeaseRefusal();
     await sleep(POLL_INTERVAL_MS);
   }
   await write(0);
   if ((await rivalSeenAt()) !== undefined) {
     await release();
-    throw refusal();
+    throw new LeaseRefusal();
   }
 
   let isRenewing = false;
@@ -56,7 +56,11 @@ export async function takeLease(engine: Engine, topic = ""): Promise<() => Promi
   };
 }
 
-const refusal = (): StartupError =>
-  new StartupError(
-    "Another writer is using this ClickHouse database. Stop it, or give all writers the same Kafka topic.",
-  );
+/** Another process holds the lease. */
+export class LeaseRefusal extends StartupError {
+  constructor() {
+    super(
+      "Another writer is using this ClickHouse database. Stop it, or give all writers the same Kafka topic.",
+    );
+  }
+}

@@ -13,6 +13,7 @@ export interface Stream {
 export async function connectStream(
   options: KafkaOptions,
   logger: Pick<BaseLogger, "warn">,
+  { mustExist = false } = {},
 ): Promise<Stream & { close(): Promise<void> }> {
   const { brokers } = options;
   if (brokers.length === 0 || !brokers.every((broker) => /^[\w.-]+:\d{1,5}$/.test(broker)))
@@ -24,6 +25,8 @@ export async function connectStream(
   const { KafkaLog } = await import("./kafka.ts");
   const log = new KafkaLog(options, logger);
   try {
+    if (mustExist && !(await log.topics()).includes(topicOf(options)))
+      throw new StartupError(`Kafka has no topic ${topicOf(options)}. Check its name.`);
     return { log, topics: await prepareTopics(log, options), close: () => log.close() };
   } catch (cause) {
     await log.close();

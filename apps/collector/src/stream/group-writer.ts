@@ -1,9 +1,11 @@
 import type { Engine } from "../store/engine.ts";
 import type { Appender } from "../writer/appender.ts";
 import type { Claim } from "./log.ts";
+import { atMost } from "./patience.ts";
 import { ShardWriter, type WriterContext } from "./shard-writer.ts";
 
 const WATCH_INTERVAL_MS = 2000;
+const FINISHING_MS = 8000;
 
 /** This process's part in the writers' group: a `ShardWriter` for each partition that it is given. */
 export class GroupWriter {
@@ -45,7 +47,9 @@ export class GroupWriter {
     clearInterval(this.#timer);
     this.#assign(undefined);
     this.#closed = true;
-    await Promise.all([this.#watching, ...[...this.#shards.values()].map(({ free }) => free)]);
+    const finished = Promise.all([this.#watching, ...[...this.#shards.values()].map(({ free }) => free)]);
+    // Whatever is left undone, the next writer does.
+    await atMost<unknown>(FINISHING_MS, finished, () => {});
     await this.#leave();
   }
 

@@ -1,7 +1,10 @@
+import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import kafkajs, { type Admin, type Consumer, type Kafka, type Producer, type SASLOptions } from "kafkajs";
 // @ts-expect-error The package has no types for its insides.
 import RequestQueue from "kafkajs/src/network/requestQueue/index.js";
+// @ts-expect-error The same.
+import defaultSocketFactory from "kafkajs/src/network/socketFactory.js";
 import type { BaseLogger } from "pino";
 import type { KafkaOptions } from "../options.ts";
 import {
@@ -16,11 +19,14 @@ import {
   type Outgoing,
   type TopicLayout,
 } from "./log.ts";
+import { atMost } from "./patience.ts";
 
 const DEFAULT_SESSION_TIMEOUT_MS = 30_000;
 const REQUEST_TIMEOUT_MS = 15_000;
 /** A send is tried for this long, which outlasts the election of a new leader. */
 const SEND_PATIENCE_MS = 10_000;
+/** For leaving a group, and again for disconnecting. A stalled broker must not hold up a shutdown. */
+const GOODBYE_MS = 2000;
 const REPLICATION_TIMEOUT_MS = 5000;
 const RESEND_DELAY_MS = 200;
 const METADATA_MAX_AGE_MS = 10_000;
@@ -42,6 +48,8 @@ export class KafkaLog implements Log, LogAdmin {
   readonly #producer: Producer;
   readonly #sessionTimeoutMs: number;
   readonly #logger: Pick<BaseLogger, "warn">;
+  /** Undefined once closed. */
+  #sockets: Set<Socket> | undefined = new Set();
   #connecting: Promise<void> | undefined;
   #admin: Promise<Admin> | undefined;
 
@@ -54,6 +62,7 @@ export class KafkaLog implements Log, LogAdmin {
       brokers: [...brokers],
       ssl: tls ?? false,
       ...(sasl && { sasl: sasl as SASLOptions }),
+      socketFactory: (target) => this.#openSocket(target),
       connectionTimeout: 5000,
       requestTimeout: REQUEST_TIMEOUT_MS,
       retry: RETRY,
@@ -73,10 +82,13 @@ export class KafkaLog implements Log, LogAdmin {
     const deadline = performance.now() + SEND_PATIENCE_MS;
     for (;;) {
       try {
-        return await this.#sendOnce(topic, partition, message);
+        // A message that lands after all is a repeat to the writer.
+        return await atMost(deadline - performance.now(), this.#sendOnce(topic, partition, message), () => {
+          throw new Error("No broker answered in time");
+        });
       } catch (cause) {
         const error = logError(cause);
-        if (error.fault !== "other" || performance.now() > deadline) throw error;
+        if (error.fault !== "other" || performance.now() + 2 * RESEND_DELAY_MS > deadline) throw error;
         await sleep(RESEND_DELAY_MS);
       }
     }
@@ -162,12 +174,24 @@ export class KafkaLog implements Log, LogAdmin {
     const staying = stay();
     return () => {
       leaving.abort();
-      return staying;
+      return atMost(GOODBYE_MS, staying, () => {});
     };
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([this.#producer.disconnect(), this.#admin?.then((admin) => admin.disconnect())]);
+    const goodbyes = [this.#producer.disconnect(), this.#admin?.then((admin) => admin.disconnect())];
+    await atMost<unknown>(GOODBYE_MS, Promise.allSettled(goodbyes), () => {});
+    // The client would wait for its pending requests, and keep the process alive meanwhile.
+    for (const socket of this.#sockets ?? []) socket.destroy(new Error("Closed"));
+    this.#sockets = undefined;
+  }
+
+  #openSocket(target: object): Socket {
+    const sockets = this.#sockets;
+    if (!sockets) throw new Error("Closed");
+    const socket: Socket = defaultSocketFactory()(target);
+    sockets.add(socket);
+    return socket.once("close", () => sockets.delete(socket));
   }
 
   /** Ends when the client gives up, or on leaving. */

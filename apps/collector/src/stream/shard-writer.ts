@@ -68,6 +68,8 @@ export class ShardWriter {
       const seconds = Math.max(0, Date.now() - (this.#behindSinceMs ?? Date.now())) / 1000;
       this.#context.metrics.lag(this.#claim.partition, { messages, seconds });
       await this.#commit();
+      // Without new messages, no insert would show that the database has lost rows.
+      if (reading && (await this.#appender.hasLostRows())) reading.stop();
     };
   }
 

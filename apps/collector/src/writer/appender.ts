@@ -70,6 +70,12 @@ export class Appender {
     return position;
   }
 
+  /** Whether the shard now ends before what was confirmed. It may be asked during a batch. */
+  async hasLostRows(): Promise<boolean> {
+    const confirmed = this.#head;
+    return (await this.#store.position()).head < confirmed;
+  }
+
   /** Signs what is stored. `forGood` is for a shard's only writer, and adds that nothing more will come. */
   async stop(forGood: boolean): Promise<void> {
     await (forGood && !this.#inDoubt ? this.#sealer?.close() : this.#sealer?.release());

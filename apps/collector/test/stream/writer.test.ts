@@ -1,10 +1,16 @@
 import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { outsideOf } from "../../src/ledger/outside.ts";
+import { Signing } from "../../src/ledger/signing.ts";
+import { verifyLedger } from "../../src/ledger/verify.ts";
 import { openDataFolder } from "../../src/store/data-folder.ts";
 import type { Engine } from "../../src/store/engine.ts";
 import { ShardStore } from "../../src/store/shard.ts";
 import { sql } from "../../src/store/sql.ts";
 import { GroupWriter } from "../../src/stream/group-writer.ts";
+import { KafkaLog } from "../../src/stream/kafka.ts";
 import { CUT_MARK } from "../../src/stream/message.ts";
 import { StreamSink } from "../../src/stream/sink.ts";
 import { Appender } from "../../src/writer/appender.ts";
@@ -38,12 +44,12 @@ function newStream() {
     lag() {},
   };
   const sink = new StreamSink(stream, logger);
-  function startWriter() {
+  function startWriter(signing?: Signing) {
     const pace = { cutIntervalMs: 0, firstRetryMs: 1 };
     const writer = new GroupWriter(
       { ...stream, pace, metrics, logger },
       engine,
-      (shard) => new Appender(new ShardStore(engine, shard), metrics),
+      (shard) => new Appender(new ShardStore(engine, shard), metrics, signing?.sealer(shard)),
     );
     onTestFinished(() => writer.close());
     return writer;
@@ -67,6 +73,51 @@ test("a lost database is rebuilt from the log with the very same rows", async ()
   startWriter();
   await reaches(6);
   expect(await storedRows(engine)).toEqual(original);
+});
+
+test("an idle writer refills a database that was lost under it, and signs the same tree again", async () => {
+  const options = { dataDir: folder() };
+  const signing = await Signing.open(engine, options, { warn() {}, error() {} });
+  onTestFinished(() => signing.close());
+  const { send, startWriter } = newStream();
+  const trail = producer();
+  startWriter(signing);
+  await send(Array.from({ length: 300 }, () => trail.call()));
+  await reaches(300);
+  await signing.sign(true);
+  const original = await storedRows(engine);
+
+  // As when a checkpoint is signed just after the loss.
+  for (const table of [sql`blocks`, sql`records`]) await engine.execute(sql`TRUNCATE TABLE ${table}`);
+  await reaches(300);
+  expect(await storedRows(engine)).toEqual(original);
+  const { keys, folder: checkpoints } = outsideOf(options);
+  const verification = { engine, folder: checkpoints, key: await keys.trusted(), held: [], onProgress() {} };
+  await eventually(() => verifyLedger(verification)).toMatchObject({
+    intact: true,
+    shards: [{ signed: 300 }],
+  });
+  expect(signing.problemOf(0)).toBeUndefined();
+});
+
+test("a broker that never answers holds up neither a sender nor a shutdown", async () => {
+  const sockets = new Set();
+  const silent = createServer((socket) => {
+    sockets.add(socket);
+    socket
+      .on("error", () => {})
+      .on("close", () => sockets.delete(socket))
+      .resume();
+  }).listen(0, "127.0.0.1");
+  await once(silent, "listening");
+  onTestFinished(() => void silent.close());
+  const log = new KafkaLog({ brokers: [`127.0.0.1:${silent.address().port}`] }, { warn() {} });
+  const leave = log.join({ group: "t", topic: "t", onClaims() {} });
+  await expect(log.send("t", 0, { value: CUT_MARK })).rejects.toThrow("No broker answered in time");
+  await leave();
+  expect(sockets.size).toBeGreaterThan(0);
+  await log.close();
+  await eventually(() => sockets.size).toBe(0);
 });
 
 test("a writer that starts between the pieces of a record goes back for the first ones", async () => {

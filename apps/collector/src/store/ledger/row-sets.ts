@@ -60,7 +60,7 @@ export function* piecesOf(rows: RowSet): Generator<[shard: number, ranges: Range
 
 /**
  * The values of a column as ascending ranges, for each value of `group`. Only blocks with a gap are
- * spelled out. A server does not log the query, which may name someone who is being erased.
+ * spelled out.
  */
 export async function rangesBy<Key>(
   engine: Engine,
@@ -72,8 +72,7 @@ export async function rangesBy<Key>(
     WITH groupBitmapState(${number}) AS numbers
     SELECT ${group}, min(${number}) AS lowest, max(${number}) AS highest,
       if(bitmapCardinality(numbers) = highest - lowest + 1, [], arraySort(bitmapToArray(numbers)))
-    FROM ${TABLE} WHERE ${where} GROUP BY ${group}, intDiv(${number}, 8192) ORDER BY lowest
-    ${UNHURRIED}, log_queries = 0`);
+    FROM ${TABLE} WHERE ${where} GROUP BY ${group}, intDiv(${number}, 8192) ORDER BY lowest ${UNHURRIED}`);
   const found = new Map<Key, Range[]>();
   for (const [key, lowest, highest, numbers] of blocks) {
     const ranges = found.get(key) ?? [];

@@ -143,6 +143,12 @@ export class TreeStore {
     return (position) => hashAt(hashes, (position - from) * HASH_BYTES);
   }
 
+  async hasBlocksBelow(end: number): Promise<boolean> {
+    const [found] = await this.#engine.lookUp<[number]>(sql`
+      SELECT groupBitmap(position) FROM blocks WHERE shard = ${this.shard} AND position < ${end}`);
+    return found?.[0] === end;
+  }
+
   addBlocks(blocks: readonly [position: number, hash: Hash][]): Promise<void> {
     const tuples = blocks.map(([position, hash]) => [position, hexOf(hash)]);
     return this.#insert(sql`blocks`, sql`UInt64, String`, sql`item.1, unhex(item.2)`, tuples);
