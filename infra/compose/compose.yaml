@@ -22,6 +22,10 @@ x-metrics: &metrics
 x-keys: &keys
   TOOLTRAIL_INGEST_KEY: ${TOOLTRAIL_INGEST_KEY:?run tooltrail keys generate}
   TOOLTRAIL_MASK_KEY: ${TOOLTRAIL_MASK_KEY:?run tooltrail keys generate}
+  TOOLTRAIL_ACCESS_KEY: ${TOOLTRAIL_ACCESS_KEY:?run tooltrail keys generate}
+
+x-ledger: &ledger
+  TOOLTRAIL_LEDGER_CHECKPOINT_DIR: /var/lib/tooltrail-checkpoints
 
 x-kafka: &kafka
   TOOLTRAIL_KAFKA_BROKERS: kafka:9092
@@ -46,8 +50,11 @@ services:
   writer:
     <<: *role
     environment:
-      <<: [*metrics, *kafka, *clickhouse]
+      <<: [*metrics, *kafka, *clickhouse, *ledger]
       TOOLTRAIL_ROLES: writer
+      TOOLTRAIL_LEDGER_SIGNING_KEY: ${TOOLTRAIL_LEDGER_SIGNING_KEY:?run tooltrail keys generate}
+      TOOLTRAIL_LEDGER_PREVIOUS_SIGNING_KEY: ${TOOLTRAIL_LEDGER_PREVIOUS_SIGNING_KEY:-}
+    volumes: ["checkpoints:/var/lib/tooltrail-checkpoints"]
     networks: [stores]
     depends_on:
       kafka: { condition: service_healthy }
@@ -56,13 +63,22 @@ services:
   api:
     <<: *role
     environment:
-      <<: [*metrics, *keys, *clickhouse]
+      <<: [*metrics, *keys, *kafka, *clickhouse, *ledger]
       TOOLTRAIL_ROLES: api
       TOOLTRAIL_TOKEN: ${TOOLTRAIL_TOKEN:?run tooltrail keys generate}
       TOOLTRAIL_PUBLIC_URL: ${TOOLTRAIL_PUBLIC_URL:-}
+      TOOLTRAIL_LEDGER_PUBLIC_KEY: ${TOOLTRAIL_LEDGER_PUBLIC_KEY:?run tooltrail keys generate}
+      TOOLTRAIL_OIDC_ISSUER: ${TOOLTRAIL_OIDC_ISSUER:-}
+      TOOLTRAIL_OIDC_CLIENT_ID: ${TOOLTRAIL_OIDC_CLIENT_ID:-}
+      TOOLTRAIL_OIDC_CLIENT_SECRET: ${TOOLTRAIL_OIDC_CLIENT_SECRET:-}
+      TOOLTRAIL_OIDC_SCOPES: ${TOOLTRAIL_OIDC_SCOPES:-}
+      TOOLTRAIL_OIDC_GROUPS_CLAIM: ${TOOLTRAIL_OIDC_GROUPS_CLAIM:-}
+      TOOLTRAIL_OIDC_GROUP_ROLES: ${TOOLTRAIL_OIDC_GROUP_ROLES:-}
+    volumes: ["checkpoints:/var/lib/tooltrail-checkpoints:ro"]
     ports: ["127.0.0.1:4319:4318"]
     networks: [front, stores]
     depends_on:
+      kafka: { condition: service_healthy }
       clickhouse: { condition: service_healthy }
 
   kafka:
@@ -116,5 +132,6 @@ networks:
   stores: { internal: true }
 
 volumes:
+  checkpoints: {}
   kafka: {}
   clickhouse: {}

@@ -3,7 +3,10 @@ image:
 
 secret:
   name: tooltrail
-  extraKeys: [TOOLTRAIL_KAFKA_SASL_PASSWORD, TOOLTRAIL_KAFKA_TLS_CA]
+  extraKeys: [TOOLTRAIL_KAFKA_SASL_PASSWORD, TOOLTRAIL_KAFKA_TLS_CA, TOOLTRAIL_OIDC_CLIENT_SECRET]
+
+checkpoints:
+  claimName: tooltrail-checkpoints
 
 settings:
   kafka:
@@ -13,6 +16,10 @@ settings:
   clickhouse:
     url: https://clickhouse.example.com:8443
     username: tooltrail
+  oidc:
+    issuer: https://login.example.com
+    clientId: tooltrail
+    groupRoles: { platform: administrator, on-call: viewer }
 
 ingress:
   host: tooltrail.example.com
@@ -24,6 +31,8 @@ networkPolicy:
         matchLabels: { kubernetes.io/metadata.name: kafka }
   clickhouse:
     - ipBlock: { cidr: 192.0.2.0/24 }
+  oidc:
+    - ipBlock: { cidr: 198.51.100.0/24 }
 
 monitoring:
   podMonitor: true

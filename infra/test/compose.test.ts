@@ -27,7 +27,7 @@ const rendered = async (...more) => JSON.parse(await outputOf(config(envFile, ..
 
 test("every generated secret is required, so none has a default", async () => {
   const lines = readFileSync(envFile, "utf8").trim().split("\n");
-  expect(lines).toHaveLength(5);
+  expect(lines).toHaveLength(8);
   for (const line of lines) {
     writeFileSync(`${envFile}.less`, lines.filter((other) => other !== line).join("\n"));
     const { status, stderr } = await config(`${envFile}.less`);
@@ -38,9 +38,9 @@ test("every generated secret is required, so none has a default", async () => {
 test("each role's environment is a valid configuration, with only the secrets that it needs", async () => {
   const { services } = await rendered();
   const secrets = {
-    ingest: ["ingestKey", "maskKey", "metricsToken"],
-    writer: ["clickhouse.password", "metricsToken"],
-    api: ["clickhouse.password", "ingestKey", "maskKey", "metricsToken", "token"],
+    ingest: ["accessKey", "ingestKey", "maskKey", "metricsToken"],
+    writer: ["clickhouse.password", "ledger.signingKey", "metricsToken"],
+    api: ["accessKey", "clickhouse.password", "ingestKey", "maskKey", "metricsToken", "token"],
   };
   for (const [role, keys] of Object.entries(secrets)) {
     const settings = await settingsFrom(sandbox, services[role].environment);

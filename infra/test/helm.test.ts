@@ -19,6 +19,8 @@ const find = (kind, role) =>
 beforeAll(async () => {
   const more = ["--set-file", "monitoring.rules=infra/prometheus/alerts.yaml"];
   more.push("--set", "settings.forward.url=https://otlp.example.com,settings.limits.maxBodyBytes=10000000");
+  const extra = ["KAFKA_SASL_PASSWORD", "KAFKA_TLS_CA", "OIDC_CLIENT_SECRET", "LEDGER_WEBHOOK_URL"];
+  more.push("--set", `secret.extraKeys={${extra.map((name) => `TOOLTRAIL_${name}`)}}`);
   objects = parseAllDocuments(await outputOf(template(...more))).map((document) => document.toJS());
 });
 
@@ -45,15 +47,40 @@ test.each(ROLES)("the %s pod is confined, limited and probed", (role) => {
 });
 
 test.each([
-  ["ingest", ["ingestKey", "kafka.saslPassword", "kafka.tlsCa", "maskKey", "metricsToken"]],
-  ["writer", ["clickhouse.password", "kafka.saslPassword", "kafka.tlsCa", "metricsToken"]],
-  ["api", ["clickhouse.password", "ingestKey", "maskKey", "metricsToken", "token"]],
+  ["ingest", ["accessKey", "ingestKey", "kafka.saslPassword", "kafka.tlsCa", "maskKey", "metricsToken"]],
+  [
+    "writer",
+    [
+      "clickhouse.password",
+      "kafka.saslPassword",
+      "kafka.tlsCa",
+      "ledger.signingKey",
+      "ledger.webhookUrl",
+      "metricsToken",
+    ],
+  ],
+  [
+    "api",
+    [
+      "accessKey",
+      "clickhouse.password",
+      "ingestKey",
+      "kafka.saslPassword",
+      "kafka.tlsCa",
+      "maskKey",
+      "metricsToken",
+      "oidc.clientSecret",
+      "token",
+    ],
+  ],
 ])(
   "what the %s pod mounts is a valid configuration, with only the secrets that it needs",
   async (role, keys) => {
     const secret = {
       ...JSON.parse(await outputOf(sandbox.run(["keys", "generate", "--json"]))),
       TOOLTRAIL_KAFKA_SASL_PASSWORD: "made up",
+      TOOLTRAIL_OIDC_CLIENT_SECRET: "made up too",
+      TOOLTRAIL_LEDGER_WEBHOOK_URL: "https://example.com/checkpoints",
       TOOLTRAIL_KAFKA_TLS_CA: "-----BEGIN CERTIFICATE-----",
     };
     const { containers, volumes } = find("Deployment", role).spec.template.spec;
@@ -70,7 +97,7 @@ test.each([
       mkdirSync(join(root, mountPath), { recursive: true });
       for (const [path, content] of files) writeFileSync(join(root, mountPath, path), content);
     }
-    const env = containers[0].env.map(({ name, value }) => [
+    const env = containers[0].env.map(({ name, valueFrom, value = secret[valueFrom.secretKeyRef.key] }) => [
       name,
       value.startsWith("/") ? join(root, value) : value,
     ]);
@@ -88,8 +115,8 @@ test("each role may reach DNS and its own systems, at named peers", () => {
   const egress = ROLES.map((role) => find("NetworkPolicy", role).spec.egress);
   expect(egress.map((rules) => rules.map(({ ports }) => ports[0].port))).toEqual([
     [53, 9093, 443],
-    [53, 9093, 8443],
-    [53, 8443],
+    [53, 9093, 8443, 443],
+    [53, 9093, 8443, 443],
   ]);
   for (const { to } of egress.flat()) expect(to).not.toHaveLength(0);
 });
@@ -113,6 +140,8 @@ test.each([
   ["secret.name=", "Set secret.name"],
   ["settings.clickhouse.password=x", "may hold no secret"],
   ["settings.clickhouse.url=http://me:x@db", "may hold no secret"],
+  ["settings.oidc.clientSecret=x", "may hold no secret"],
+  ["checkpoints.claimName=", "must outlive the pods"],
   ["settings.kafka.brokers=kafka", "HOST:PORT"],
   ["roles.writter.replicas=1", "writter"],
 ])("the value %s is refused", async (value, message) => {

@@ -13,6 +13,7 @@ import { check, outputOf } from "./tools.ts";
 
 const sandbox = new Sandbox();
 const envFile = join(sandbox.folder(), ".env");
+const checkpointDir = sandbox.folder();
 const world = { keys: {}, services: {}, roles: {}, urls: {} };
 
 function tooltrail(role, ...args) {
@@ -23,6 +24,7 @@ function tooltrail(role, ...args) {
   };
   env.TOOLTRAIL_KAFKA_BROKERS &&= world.kafka.brokers.join();
   env.TOOLTRAIL_CLICKHOUSE_URL &&= world.front.url;
+  env.TOOLTRAIL_LEDGER_CHECKPOINT_DIR &&= checkpointDir;
   env.TOOLTRAIL_CLICKHOUSE_USERNAME &&= "default";
   return sandbox.start([process.execPath, join(ROOT, "apps/cli/dist/tooltrail.js"), ...args, "--json"], {
     env,

@@ -24,7 +24,7 @@ test("a server logs only JSON, with no link and no secret, and stops cleanly", a
   writeFileSync(file, "publicUrl: https://trail.example.com\nlogLevel: debug\nport: 1\n");
   const program = start(["up", "--config", file, "--port", "0", "--json"], { TOOLTRAIL_COLOUR: "red" }, home);
   const { url } = JSON.parse(await program.printed(/.*\n/));
-  const secrets = ["metrics-token", "admin-token", "ingest-key", "mask-key"].map((name) =>
+  const secrets = ["metrics-token", "admin-token", "ingest-key", "mask-key", "access-key"].map((name) =>
     readFileSync(join(home, name), "utf8").trim(),
   );
   expect((await fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${secrets[0]}` } })).status).toBe(
@@ -71,8 +71,10 @@ test("generated keys are private, valid, hidden by `config`, and never overwritt
       .map((line) => line.split("=")),
   );
   const { status, stdout } = await start(["config"], keys).ended;
-  expect([status, stdout.match(/\[hidden\]/g).length]).toEqual([0, 5]);
-  for (const secret of Object.values(keys)) expect(stdout).not.toContain(secret);
+  expect([status, stdout.match(/\[hidden\]/g).length]).toEqual([0, 7]);
+  const { TOOLTRAIL_LEDGER_PUBLIC_KEY: publicKey, ...secrets } = keys;
+  expect(stdout).toContain(publicKey);
+  for (const secret of Object.values(secrets)) expect(stdout).not.toContain(secret);
 });
 
 test("what is sent as `env` says survives a backup and a restore", async () => {

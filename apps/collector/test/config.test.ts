@@ -189,15 +189,58 @@ test("no secret is printed, wherever it was put and however the file is damaged"
   );
 });
 
+test("groups get their roles from a mapping or a variable, and an issuer is kept as written", async () => {
+  const environment = {
+    TOOLTRAIL_OIDC_ISSUER: "https://login.example.com/app/",
+    TOOLTRAIL_OIDC_CLIENT_ID: "trail",
+  };
+  const withRoles = (text) =>
+    loadConfig({ environment: { ...environment, TOOLTRAIL_OIDC_GROUP_ROLES: text } });
+  const { oidc } = collectorOptions(
+    (await withRoles("Site Reliability = Viewer, /audit=auditor@eu approver@eu")).values,
+  );
+  expect(oidc).toEqual({
+    issuer: environment.TOOLTRAIL_OIDC_ISSUER,
+    clientId: "trail",
+    groupRoles: [
+      { group: "Site Reliability", role: "viewer", workspace: "*" },
+      { group: "/audit", role: "auditor", workspace: "eu" },
+      { group: "/audit", role: "approver", workspace: "eu" },
+    ],
+  });
+  const file = save(
+    "c.yaml",
+    "oidc:\n  groupRoles:\n    Site Reliability: viewer\n    /audit: auditor@eu, approver@eu\n",
+  );
+  expect(collectorOptions((await loadConfig({ file, environment })).values).oidc).toEqual(oidc);
+  for (const wrong of [
+    "ops=vewer,audit=auditor",
+    "ops",
+    "ops=viewer@",
+    "=viewer",
+    "cn=ops,dc=example=viewer",
+  ])
+    await expect(withRoles(wrong), wrong).rejects.toThrow("GROUP=ROLE");
+  await expect(
+    loadConfig({ environment: { ...environment, TOOLTRAIL_OIDC_ISSUER: "http://login.example.com" } }),
+  ).rejects.toThrow("https");
+});
+
+const signingWriter = { roles: ["writer"], "ledger.signingKey": "x" };
 test.each([
   [{}, "local", undefined],
   [{ "kafka.brokers": ["a:1"] }, "local", undefined],
   [{ host: "0.0.0.0" }, "server", undefined],
   [{ publicUrl: "https://example.com" }, "server", undefined],
   [{ host: "0.0.0.0", "kafka.brokers": ["a:1"] }, "cluster", /INGEST_KEY.*MASK_KEY.*TOOLTRAIL_TOKEN/],
-  [{ roles: ["ingest"], ingestKey: "x" }, "cluster", /Give maskKey \(TOOLTRAIL_MASK_KEY\);/],
-  [{ roles: ["writer"] }, "cluster", /give Kafka brokers/],
-  [{ roles: ["writer"], "kafka.brokers": ["a:1"], "clickhouse.url": "http://db" }, "cluster", undefined],
+  [
+    { roles: ["ingest"], ingestKey: "x" },
+    "cluster",
+    /Give maskKey \(TOOLTRAIL_MASK_KEY\), accessKey \(\w+\);/,
+  ],
+  [{ roles: ["writer"] }, "cluster", /TOOLTRAIL_LEDGER_SIGNING_KEY/],
+  [signingWriter, "cluster", /give Kafka brokers/],
+  [{ ...signingWriter, "kafka.brokers": ["a:1"], "clickhouse.url": "http://db" }, "cluster", undefined],
 ])("%j is a %s deployment, with what it must be given", async (values, deployment, missing) => {
   expect(deploymentOf(values)).toBe(deployment);
   if (missing) await expect(checkCluster(values)).rejects.toThrow(missing);

@@ -1,6 +1,5 @@
 import { pino } from "pino";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { Access } from "../src/access/access.ts";
 import { foreignRequestCheck } from "../src/access/origin.ts";
 import { createApp } from "../src/server/app.ts";
 import { bearer, scratchFolders, secrets, useCollector } from "./support/collector.ts";
@@ -65,6 +64,13 @@ test.each([
   ["a probe, by any name", "0.0.0.0", { host: service }, true, true],
   ["a page, through the ingress", "0.0.0.0", { host: "trail.example.com", origin: publicUrl }, false, true],
   ["a page, through a local proxy", "127.0.0.1", { host: "127.0.0.1:4318", origin: publicUrl }, false, true],
+  [
+    "a page, without the TLS of its name",
+    "0.0.0.0",
+    { host: "trail.example.com", origin: "http://trail.example.com" },
+    false,
+    false,
+  ],
   ["a page, by another name", "0.0.0.0", { host: service }, false, false],
   [
     "a rebound page with a token",
@@ -86,15 +92,23 @@ test.each([
 });
 
 describe("a session", () => {
-  test("holds on every replica until it expires, and cannot be prolonged", () => {
-    vi.useFakeTimers({ toFake: ["Date"] });
-    const replica = () => new Access({ ...secrets, publicUrl, dataDir: folder(), logger: pino() });
-    const [first, second] = [replica(), replica()];
-    const id = first.signIn(secrets.adminToken);
-    expect([second.cookieName, second.refuseReader(undefined, id)]).toEqual([first.cookieName, undefined]);
-    vi.setSystemTime(Date.now() + 12 * 3_600_000);
-    for (const stale of [id, id.replace(/\.\d+\./, `.${Date.now() + 1000}.`)])
-      expect(second.refuseReader(undefined, stale)).toContain("ended");
+  test("holds on another replica until it expires, and cannot be prolonged", async () => {
+    const { headers } = await fetch(`${api.url()}/api/v1/session`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify({ code: secrets.adminToken }),
+    });
+    const [, name, claim, signature] = /^(.*?)=(.*?)\.(.*?);/.exec(headers.get("set-cookie"));
+    const statusOf = async (text) =>
+      (await fetch(`${api.url()}/api/v1/session`, { headers: { cookie: `${name}=${text}.${signature}` } }))
+        .status;
+    await api.restart({ dataDir: folder() });
+    expect(await statusOf(claim)).toBe(200);
+    const contents = JSON.parse(Buffer.from(claim, "base64url").toString());
+    const prolonged = Buffer.from(JSON.stringify({ ...contents, untilMs: contents.untilMs + 1 }));
+    expect(await statusOf(prolonged.toString("base64url"))).toBe(401);
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 12 * 3_600_000 });
+    expect(await statusOf(claim)).toBe(401);
   });
 
   test("begun over TLS gets a cookie that travels only over TLS", async () => {
@@ -103,6 +117,7 @@ describe("a session", () => {
       headers: { origin: publicUrl, "content-type": "application/json" },
       body: JSON.stringify({ code: secrets.adminToken }),
     });
-    expect(headers.get("set-cookie")).toContain("; Secure");
+    expect(headers.get("set-cookie")).toMatch(/^__Host-.*; Path=\/; HttpOnly; Secure; SameSite=Strict/);
+    expect(headers.get("strict-transport-security")).toContain("max-age");
   });
 });

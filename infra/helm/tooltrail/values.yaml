@@ -10,8 +10,13 @@ image:
 secret:
   # A Secret whose keys are variable names, as from "tooltrail keys generate". Required.
   name: ""
-  # Its further keys, such as TOOLTRAIL_KAFKA_SASL_PASSWORD or TOOLTRAIL_KAFKA_TLS_CA.
+  # Its further keys, such as TOOLTRAIL_KAFKA_SASL_PASSWORD or TOOLTRAIL_OIDC_CLIENT_SECRET.
   extraKeys: []
+
+checkpoints:
+  # A ReadWriteMany claim that keeps the signed checkpoints outside the database.
+  # Required, unless extraKeys has TOOLTRAIL_LEDGER_WEBHOOK_URL.
+  claimName: ""
 
 # The collector's configuration file, less its secrets, ports and roles. See docs/configuration.md.
 settings:
@@ -56,6 +61,10 @@ networkPolicy:
   kafka: [{ podSelector: {} }]
   clickhouse: [{ podSelector: {} }]
   forward: [{ podSelector: {} }]
+  oidc: [{ podSelector: {} }]
+  webhook: [{ podSelector: {} }]
+  # The webhook's address is a secret, so the chart cannot read its port.
+  webhookPort: 443
   # Who may connect. Anyone by default, since every route is authenticated.
   from: []
 

@@ -5,7 +5,7 @@ import { readConnection, stateFolder } from "@tooltrail/instrumentation/local";
 import { CommandError, EXIT } from "../exit.ts";
 import { isRunning } from "../up/announce.ts";
 
-/** Calls a route under `/api/v1/audit/`. */
+/** Calls a route under the base that `connect` was given. */
 export type AuditApi = <Answer>(
   method: "GET" | "POST" | "DELETE",
   path: string,
@@ -40,14 +40,17 @@ export async function locate(givenToken: string | undefined): Promise<{ url: str
   }
 }
 
-export async function connect(values: Values): Promise<AuditApi> {
+export async function connect(values: Values, base = "/api/v1/audit/"): Promise<AuditApi> {
   const { url, token } = await locate(values.token);
   return async <Answer>(method: string, path: string, body?: object) => {
     const headers = { authorization: `Bearer ${token}`, ...(body && { "content-type": "application/json" }) };
+    const workspace = values.workspace
+      ? `${path.includes("?") ? "&" : "?"}workspace=${values.workspace}`
+      : "";
     let response: Response;
     let answer: Answer & { error?: string };
     try {
-      response = await fetch(`${url}/api/v1/audit/${path}`, {
+      response = await fetch(`${url}${base}${path}${workspace}`, {
         method,
         headers,
         body: JSON.stringify(body),

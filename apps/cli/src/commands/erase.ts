@@ -26,7 +26,7 @@ export function addEraseCommand(program: Command): void {
     )
     .option("--yes", "do not ask before erasing")
     .option("--json", "print the result as JSON", false);
-  withSettings(command, /^token$/).action(async (options: EraseOptions) => {
+  withSettings(command, /^(token|workspace)$/).action(async (options: EraseOptions) => {
     const { erase } = await import("../audit/erase.ts");
     await erase(await readSettings(command), options);
   });

@@ -1,49 +1,40 @@
-import { writeFileSync } from "node:fs";
-import { formatIngestKey, workspaceOfIngestKey } from "@tooltrail/record";
-import type { Command } from "commander";
-import { CommandError, EXIT } from "../exit.ts";
-import { randomSecret } from "../secrets.ts";
-
-function generate({ workspace, out, json }: { workspace: string; out?: string; json: boolean }): void {
-  const ingestKey = formatIngestKey(workspace, randomSecret());
-  if (workspaceOfIngestKey(ingestKey) !== workspace)
-    throw new CommandError(
-      EXIT.wrongInput,
-      "--workspace must be up to 40 lower-case letters, digits and hyphens.",
-    );
-  const secrets = {
-    TOOLTRAIL_TOKEN: randomSecret(),
-    TOOLTRAIL_INGEST_KEY: ingestKey,
-    TOOLTRAIL_MASK_KEY: randomSecret(),
-    TOOLTRAIL_METRICS_TOKEN: randomSecret(),
-    TOOLTRAIL_ACCESS_KEY: randomSecret(),
-    TOOLTRAIL_LEDGER_SIGNING_KEY: randomSecret(),
-    // ClickHouse's image passes it on a command line, where a leading hyphen would be a flag.
-    TOOLTRAIL_CLICKHOUSE_PASSWORD: randomSecret().replaceAll("-", "_"),
-  };
-  const lines = json ? [JSON.stringify(secrets)] : Object.entries(secrets).map((pair) => pair.join("="));
-  const text = `${lines.join("\n")}\n`;
-  if (out === undefined) return void process.stdout.write(text);
-  try {
-    writeFileSync(out, text, { flag: "wx", mode: 0o600 });
-  } catch (cause) {
-    const { code } = cause as NodeJS.ErrnoException;
-    const problem =
-      code === "EEXIST"
-        ? "exists, and may hold keys that are in use. Name another file"
-        : `cannot be written (${code}). Check its folder and permissions`;
-    throw new CommandError(EXIT.wrongInput, `${out} ${problem}.`, { cause });
-  }
-}
+import { ACCESS_ROLES } from "@tooltrail/record";
+import { type Command, Option } from "commander";
+import type { GenerateOptions } from "../keys/generate.ts";
+import type { CreateOptions, PrintOptions } from "../keys/manage.ts";
+import { readSettings, withSettings } from "../settings.ts";
 
 export function addKeysCommand(program: Command): void {
-  program
+  const keys = program
     .command("keys")
-    .description("Work with the collector's secrets")
+    .description("Work with ingest keys, API tokens and the collector's secrets");
+  const manage = () => import("../keys/manage.ts");
+  const onCollector = (command: Command): Command =>
+    withSettings(command.option("--json", "print the result as JSON", false), /^(token|workspace)$/);
+
+  onCollector(keys.command("list").description("List a workspace's ingest keys and API tokens")).action(
+    async (options: PrintOptions, command: Command) =>
+      (await manage()).list(await readSettings(command), options),
+  );
+  onCollector(
+    keys
+      .command("create <name>")
+      .description("Issue an ingest key, or with --role an API token. Its secret is shown only now")
+      .addOption(new Option("--role <role>", "make an API token with this role").choices(ACCESS_ROLES))
+      .option("--days <number>", "let it expire after this many days"),
+  ).action(async (name: string, options: CreateOptions, command: Command) =>
+    (await manage()).create(await readSettings(command), name, options),
+  );
+  onCollector(
+    keys.command("revoke <id>").description("Revoke an ingest key or an API token, at once"),
+  ).action(async (id: string, options: PrintOptions, command: Command) =>
+    (await manage()).revoke(await readSettings(command), id, options),
+  );
+  keys
     .command("generate")
     .description("Make a set of secrets for a deployment, as NAME=VALUE lines")
     .option("--workspace <name>", "the workspace of the ingest key", "default")
     .option("--out <file>", "write them to a new file that only you can read")
     .option("--json", "as a JSON object", false)
-    .action(generate);
+    .action(async (options: GenerateOptions) => (await import("../keys/generate.ts")).generate(options));
 }

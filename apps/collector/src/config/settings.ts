@@ -38,7 +38,7 @@ const SETTINGS = {
   publicUrl: { kind: kinds.origin, doc: "Where browsers reach the dashboard, behind a proxy or an ingress" },
   roles: { kind: kinds.listOf(kinds.oneOf(ROLES)), otherwise: "all", doc: `Which of ${ROLES.join(", ")} this process runs` },
   logLevel: { kind: kinds.oneOf(LOG_LEVELS), otherwise: "warn for local use, otherwise info", doc: `One of ${LOG_LEVELS.join(", ")}` },
-  workspace: { kind: kinds.workspace, otherwise: "the ingest key's", doc: "The default workspace" },
+  workspace: { kind: kinds.workspace, otherwise: "the ingest key's", doc: "The workspace that requests and commands are for, unless they name another" },
 
   token: { kind: kinds.token, secret: true, doc: "The admin token, which signs in as an administrator of every workspace" },
   ingestKey: { kind: kinds.ingestKey, secret: true, doc: "The key that producers send with" },

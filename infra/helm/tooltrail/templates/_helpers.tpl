@@ -25,11 +25,15 @@ labels: {{- include "tooltrail.roleLabels" . | nindent 2 }}
 {{- $role := last . }}
 {{- if not $values.settings.kafka.brokers }}{{ fail "Set settings.kafka.brokers." }}{{ end }}
 {{- if not $values.settings.clickhouse.url }}{{ fail "Set settings.clickhouse.url." }}{{ end }}
-{{- if or (contains "@" $values.settings.clickhouse.url) (regexMatch "(?i)\"(\\w*(password|token|key)|headers)\":" (toJson $values.settings)) }}
+{{- if or (contains "@" $values.settings.clickhouse.url) (regexMatch "(?i)\"(\\w*(password|token|key|secret)|headers|webhookUrl)\":" (toJson $values.settings)) }}
 {{- fail "settings go into a ConfigMap, so they may hold no secret. Put it in the Secret." }}
 {{- end }}
+{{- if $values.settings.tls }}{{ fail "TLS ends at the ingress. Remove settings.tls, and set ingress.tlsSecret." }}{{ end }}
+{{- if not (or $values.checkpoints.claimName (has "TOOLTRAIL_LEDGER_WEBHOOK_URL" $values.secret.extraKeys)) }}
+{{- fail "Checkpoints must outlive the pods. Set checkpoints.claimName, or add TOOLTRAIL_LEDGER_WEBHOOK_URL to secret.extraKeys." }}
+{{- end }}
 {{- $settings := deepCopy $values.settings }}
-{{- range get (dict "ingest" (list "clickhouse") "writer" (list "forward") "api" (list "kafka" "forward")) $role }}
+{{- range get (dict "ingest" (list "clickhouse" "oidc" "ledger") "writer" (list "forward" "oidc") "api" (list "forward")) $role }}
 {{- $_ := unset $settings . }}
 {{- end }}
 {{- if and $values.ingress.host (not $settings.publicUrl) }}
@@ -41,11 +45,14 @@ labels: {{- include "tooltrail.roleLabels" . | nindent 2 }}
 {{- define "tooltrail.secretKeys" -}}
 {{- $settings := include "tooltrail.settings" . | fromYaml }}
 {{- $keys := list "TOOLTRAIL_METRICS_TOKEN" }}
-{{- if ne (last .) "writer" }}{{ $keys = concat $keys (list "TOOLTRAIL_INGEST_KEY" "TOOLTRAIL_MASK_KEY") }}{{ end }}
+{{- if ne (last .) "writer" }}{{ $keys = concat $keys (list "TOOLTRAIL_INGEST_KEY" "TOOLTRAIL_MASK_KEY" "TOOLTRAIL_ACCESS_KEY") }}{{ end }}
+{{- if eq (last .) "writer" }}{{ $keys = append $keys "TOOLTRAIL_LEDGER_SIGNING_KEY" }}{{ end }}
 {{- if eq (last .) "api" }}{{ $keys = append $keys "TOOLTRAIL_TOKEN" }}{{ end }}
 {{- if $settings.clickhouse }}{{ $keys = append $keys "TOOLTRAIL_CLICKHOUSE_PASSWORD" }}{{ end }}
+{{- $isWriter := eq (last .) "writer" }}
 {{- range (first .).Values.secret.extraKeys }}
-{{- if hasKey $settings (index (splitList "_" .) 1 | lower) }}{{ $keys = append $keys . }}{{ end }}
+{{- $section := index (splitList "_" .) 1 | lower }}
+{{- if eq $section "ledger" | ternary $isWriter (hasKey $settings $section) }}{{ $keys = append $keys . }}{{ end }}
 {{- end }}
 {{- toYaml $keys }}
 {{- end }}

@@ -2,6 +2,7 @@
 {{- $it := list $ $role }}
 {{- $settings := include "tooltrail.settings" $it }}
 {{- $secretKeys := include "tooltrail.secretKeys" $it | fromYamlArray }}
+{{- $claim := and (ne $role "ingest") $.Values.checkpoints.claimName }}
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -53,6 +54,14 @@ spec:
             {{- range $secretKeys }}
             - { name: {{ . }}_FILE, value: /etc/tooltrail/secrets/{{ . }} }
             {{- end }}
+            {{- if $claim }}
+            - { name: TOOLTRAIL_LEDGER_CHECKPOINT_DIR, value: /var/lib/tooltrail-checkpoints }
+            {{- end }}
+            {{- if eq $role "api" }}
+            - name: TOOLTRAIL_LEDGER_PUBLIC_KEY
+              valueFrom:
+                secretKeyRef: { name: {{ $.Values.secret.name | quote }}, key: TOOLTRAIL_LEDGER_PUBLIC_KEY }
+            {{- end }}
           ports:
             - { name: http, containerPort: 4318 }
             {{- if eq $role "ingest" }}
@@ -83,6 +92,9 @@ spec:
             - { name: settings, mountPath: /etc/tooltrail/settings, readOnly: true }
             - { name: secrets, mountPath: /etc/tooltrail/secrets, readOnly: true }
             - { name: state, mountPath: /var/lib/tooltrail }
+            {{- if $claim }}
+            - { name: checkpoints, mountPath: /var/lib/tooltrail-checkpoints, readOnly: {{ eq $role "api" }} }
+            {{- end }}
       volumes:
         - name: settings
           configMap: { name: {{ include "tooltrail.name" $ }}-{{ $role }} }
@@ -95,7 +107,11 @@ spec:
               - { key: {{ . }}, path: {{ . }} }
               {{- end }}
         - name: state
-          emptyDir: { sizeLimit: 64Mi }
+          emptyDir: { sizeLimit: 1Gi }
+        {{- with $claim }}
+        - name: checkpoints
+          persistentVolumeClaim: { claimName: {{ quote . }} }
+        {{- end }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -37,5 +37,15 @@ spec:
         - port: {{ include "tooltrail.portOf" .url }}
     {{- end }}
     {{- end }}
+    {{- with $settings.oidc }}
+    - to: {{ toJson $peers.oidc }}
+      ports:
+        - port: {{ include "tooltrail.portOf" (required "Set settings.oidc.issuer." .issuer) }}
+    {{- end }}
+    {{- if has "TOOLTRAIL_LEDGER_WEBHOOK_URL" (include "tooltrail.secretKeys" $it | fromYamlArray) }}
+    - to: {{ toJson $peers.webhook }}
+      ports:
+        - port: {{ $peers.webhookPort }}
+    {{- end }}
 {{- end }}
 {{- end }}

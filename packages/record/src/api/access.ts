@@ -5,7 +5,12 @@ export { ACCESS_ROLES, type AccessRole, EVERY_WORKSPACE } from "../vocabulary.ts
 
 const time = z.iso.datetime();
 const role = z.enum(ACCESS_ROLES);
-const label = z.string().trim().min(1).max(100);
+const label = z
+  .string()
+  .trim()
+  .min(1)
+  .max(100)
+  .refine((text) => !/\p{Cc}/u.test(text), "expected one line of text");
 const workspaceName = z
   .string()
   .regex(/^[a-z0-9-]{1,40}$/, "expected up to 40 lowercase letters, digits and hyphens");
