@@ -31,7 +31,6 @@ export function addExportCommand(program: Command): void {
       ),
     )
     .option("--cursor-file <file>", "export only what is new since the last run with this file")
-    .option("--workspace <name>", "in place of the token's own")
     .option("--json", "print the result as JSON", false);
   const filters: [string, string][] = [];
   for (const [parameter, flags, description] of FILTERS) {
@@ -41,7 +40,7 @@ export function addExportCommand(program: Command): void {
         .argParser((value) => filters.push([parameter, value])),
     );
   }
-  withSettings(command, /^token$/).action(async (options: ExportOptions) => {
+  withSettings(command, /^(token|workspace)$/).action(async (options: ExportOptions) => {
     const { exportRecords } = await import("../evidence/export.ts");
     await exportRecords(await readSettings(command), filters, options);
   });

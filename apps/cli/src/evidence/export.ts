@@ -19,7 +19,6 @@ export interface ExportOptions {
   out: string;
   format?: ExportFormat;
   cursorFile?: string;
-  workspace?: string;
   json: boolean;
 }
 
@@ -86,7 +85,7 @@ function brokenOff(cause: NodeJS.ErrnoException): never {
 export async function exportRecords(
   { values, warnings }: Config,
   filters: [parameter: string, value: string][],
-  { out, format = formatOf(out), cursorFile, workspace, json }: ExportOptions,
+  { out, format = formatOf(out), cursorFile, json }: ExportOptions,
 ): Promise<void> {
   warnings.forEach(printWarning);
   const toStdout = out === "-";
@@ -96,6 +95,7 @@ export async function exportRecords(
   // An unset variable in a script must not widen the export to everything.
   if (filters.some(([parameter, value]) => parameter === "q" && value.trim() === ""))
     throw refusal("--search is empty. Give it a text, or leave it out.");
+  const { workspace } = values;
   const after = await readCursor(cursorFile);
   const query = new URLSearchParams([
     ...Object.entries({ format, ...(after && { after }), ...(workspace !== undefined && { workspace }) }),

@@ -1,4 +1,5 @@
-import { Readable } from "node:stream";
+import { once } from "node:events";
+import { addAbortSignal, Readable } from "node:stream";
 import { ledgerNameOf } from "@tooltrail/ledger";
 import { timeFormatter } from "@tooltrail/ledger/bundle";
 import { EXPORT_CURSOR_HEADER, EXPORT_FILES, EXPORT_PATH, type ExportFormat } from "@tooltrail/record/api";
@@ -64,15 +65,17 @@ export function exportRoutes(context: ExportContext): Route[] {
       },
       async ({ reply, query: { format, after, ...given }, ...caller }) => {
         const signal = takeTurn(reply);
+        const cancelled = (error: unknown): never => {
+          throw signal.aborted ? new Problem(400, "The export was cancelled.") : error;
+        };
         const { body, cursor } = await startExport(context, caller, { format, after, given, signal }).catch(
-          (error: unknown) => {
-            throw signal.aborted ? new Problem(400, "The export was cancelled.") : error;
-          },
+          cancelled,
         );
-        // The status has gone out by then. The connection is cut, which no client takes for the end.
-        body.once("error", (error) => {
-          if (!signal.aborted) context.logger.error({ cause: String(error) }, "An export failed midway.");
+        // Until the first bytes a failure is an answer. After them it cuts the connection, which is no end.
+        addAbortSignal(signal, body).on("error", (error) => {
+          if (!signal.aborted) context.logger.error({ cause: String(error) }, "An export failed.");
         });
+        await once(body, "readable").catch(cancelled);
         const { mediaType, extension } = EXPORT_FILES[format];
         const stamp = new Date().toISOString().replace(/[-:]|\.\d+/g, "");
         reply.raw.setTimeout(STALLED_AFTER_MS, () => reply.raw.destroy());

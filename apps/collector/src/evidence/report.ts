@@ -137,7 +137,7 @@ function calls({ summary }: Facts): Content {
     .map((row) => [
       placeOf(row),
       stacked(value(row.service), row.side),
-      stacked(value([row.user, row.agent].filter(Boolean).join(" through ") || "Unknown"), row.assurance),
+      stacked(value(row.user || row.agent || "Unknown"), row.user && row.agent, row.assurance),
       stacked(value(operationOf(row)), row.arguments),
       decisionOf(row),
       row.outcome,
