@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   type Checkpoint,
-  consistencyPath,
   extend,
   type Hash,
   inclusionPath,
@@ -125,14 +124,6 @@ export class Proofs {
   async inclusionProof({ shard, size }: Checkpoint, index: number): Promise<Hash[]> {
     const proof = await hashPath(new TreeStore(this.#context.engine, shard), inclusionPath(index, size));
     if (!proof) throw new LedgerError("The record has been dropped, or its neighbours are missing.");
-    return proof;
-  }
-
-  /** RFC 9162's proof that a checkpoint extends an earlier one. */
-  async consistencyProof({ shard, size }: Checkpoint, oldSize: number): Promise<Hash[]> {
-    const proof = await hashPath(new TreeStore(this.#context.engine, shard), consistencyPath(oldSize, size));
-    if (!proof)
-      throw new LedgerError("The records at which the earlier checkpoint ended are no longer stored.");
     return proof;
   }
 }

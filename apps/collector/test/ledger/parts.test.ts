@@ -1,4 +1,5 @@
 import {
+  consistencyPath,
   extend,
   type Hash,
   leafHash,
@@ -15,10 +16,12 @@ import { actRows } from "../../src/ledger/acts.ts";
 import { Audit } from "../../src/ledger/audit.ts";
 import { outsideOf } from "../../src/ledger/outside.ts";
 import { Signing } from "../../src/ledger/signing.ts";
+import { hashPath } from "../../src/ledger/tree-reader.ts";
 import { verifyLedger } from "../../src/ledger/verify.ts";
 import { openDataFolder } from "../../src/store/data-folder.ts";
 import { type Engine, EngineError } from "../../src/store/engine.ts";
 import { ACT } from "../../src/store/ledger/acts.ts";
+import { TreeStore } from "../../src/store/ledger/tree.ts";
 import { ShardStore } from "../../src/store/shard.ts";
 import { Appender } from "../../src/writer/appender.ts";
 import { directly } from "../../src/writer/direct.ts";
@@ -213,9 +216,8 @@ describe("proofs", () => {
     await audit.keepUp();
     const checkpoint = await proofs.checkpointCovering(0, writer.appender.head);
     expect((await verified()).shards[0].expired).toBe(700 - 4 * 14);
-    expect(
-      verifyConsistency(earlier, checkpoint, await proofs.consistencyProof(checkpoint, earlier.size)),
-    ).toBe(true);
+    const path = consistencyPath(earlier.size, checkpoint.size);
+    expect(verifyConsistency(earlier, checkpoint, await hashPath(new TreeStore(engine, 0), path))).toBe(true);
 
     const selection = fc.array(fc.tuple(fc.nat(2399), fc.constantFrom(1, 2, 300)), { maxLength: 12 });
     await fc.assert(

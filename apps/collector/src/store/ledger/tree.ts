@@ -63,7 +63,7 @@ export class TreeStore {
   }
 
   /** The rows in these ranges, by ascending index, in pages of bounded size. Removed rows are left out. */
-  async *entries(ranges: readonly Range[], pageRows = 16_384): AsyncGenerator<Entry[]> {
+  async *entries(ranges: readonly Range[], pageRows = 4096): AsyncGenerator<Entry[]> {
     for (const window of windowsOf(ranges, pageRows)) {
       const page = await this.#entryPage(window).catch((error: unknown) => {
         if (error instanceof EngineError && error.fault === "too_costly" && pageRows > 1) return undefined;
