@@ -107,6 +107,14 @@ describe("calls", () => {
     expect([await samples("calls_total"), await sum("calls_total", { server: "new" })]).toEqual([[1], 1]);
   });
 
+  test("name MCP's own notifications, and no made-up one", async () => {
+    const { store, sum } = scraped();
+    for (const name of ["initialized", "made_up"])
+      store(producer().call({ method: `notifications/${name}`, tool: "" }));
+    for (const method of ["notifications/initialized", "(other)"])
+      expect(await sum("calls_total", { method })).toBe(1);
+  });
+
   test("keep odd names inside their label", async () => {
     const { store, text } = scraped();
     store(producer().call({ tool: 'a"} 1\nup{b="\\' }));

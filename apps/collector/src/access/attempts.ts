@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 
 const MAX_FAILURES = 10;
 const ATTEMPT_WINDOW_SECONDS = 60;
-const MAX_ADDRESSES = 100_000;
+const MAX_ADDRESSES = 10_000;
 
 /** Counts wrong codes and tokens by the address that they came from, for a minute from the first. */
 export class Attempts {

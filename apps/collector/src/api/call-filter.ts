@@ -1,8 +1,27 @@
+import { hash } from "node:crypto";
 import { extentOfChain } from "../query/chain.ts";
-import type { CallFilter } from "../store/call-filter.ts";
+import type { CallFilter, Search } from "../store/call-filter.ts";
 import type { Scope } from "../store/scope.ts";
 import type { CallFilterParameters } from "./parameters.ts";
 import type { Trail } from "./route.ts";
+
+/** The digits in about one span id of 10,000 pass for a card number. */
+const RECORD_ID = /^(?:[0-9a-f]{32}|(?!\d+$)[0-9a-f]{16})$/i;
+
+function searchFor({ masker }: Trail, q: string): Search {
+  const { found } = masker.text(q);
+  const isAddress = found.length > 0 && found.every((pair) => pair.startsWith("email:"));
+  return {
+    text: found.length === 0 || RECORD_ID.test(q) ? q : undefined,
+    identityDigest: isAddress
+      ? hash(
+          "sha256",
+          q.replace(/[A-Z]/g, (letter) => letter.toLowerCase()),
+        )
+      : undefined,
+    tokens: masker.searchTokens(q),
+  };
+}
 
 export async function filterOf(trail: Trail, scope: Scope, given: CallFilterParameters): Promise<CallFilter> {
   const { from, to, q, chainId, ...fields } = given;
@@ -11,7 +30,7 @@ export async function filterOf(trail: Trail, scope: Scope, given: CallFilterPara
     to,
     fields,
     chain: chainId === undefined ? undefined : await extentOfChain(scope, chainId),
-    search: q ? { text: q, tokens: trail.masker.searchTokens(q) } : undefined,
+    search: q ? searchFor(trail, q) : undefined,
   };
 }
 

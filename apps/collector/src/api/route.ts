@@ -39,7 +39,7 @@ export type Description = Declaration<unknown, unknown, unknown, unknown> & Part
 
 /** A workspace's records, as the API reads them. */
 export interface Trail {
-  masker: Pick<Masker, "keyId" | "searchTokens">;
+  masker: Pick<Masker, "keyId" | "searchTokens" | "text">;
   /** The rows stored by now, or by the time of an earlier snapshot. */
   scope(snapshot?: Snapshot): Scope;
 }

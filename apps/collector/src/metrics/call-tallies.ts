@@ -8,6 +8,11 @@ const METHODS = new Set([
   "resources/unsubscribe", "subscriptions/listen", "completion/complete", "logging/setLevel",
   "sampling/createMessage", "elicitation/create", "roots/list", "tasks/get", "tasks/list",
   "tasks/result", "tasks/cancel", "tasks/update", "skills/list", "skills/get",
+  ...[
+    "initialized", "cancelled", "progress", "message", "roots/list_changed", "tools/list_changed",
+    "prompts/list_changed", "resources/list_changed", "resources/updated", "elicitation/complete",
+    "tasks", "tasks/status", "subscriptions/acknowledged",
+  ].map((name) => `notifications/${name}`),
 ]);
 
 const MAX_OBSERVERS = 250;

@@ -82,11 +82,19 @@ export function createApp(
       return fail(reply.header("retry-after", 1), 503, "Too many queries are waiting. Try again.");
     if (fault === "too_costly")
       return fail(reply, 422, "The query needs too much time or memory. Narrow it with from, to or limit.");
+    if (error instanceof EngineError && isUnanswered(error)) {
+      logger.warn({ ...routeOf(request), cause: error.message }, "The database cannot be reached.");
+      return fail(reply.header("retry-after", 5), 503, "The database cannot be reached. Try again.");
+    }
     logger.error({ ...routeOf(request), cause: error.stack }, "A request failed.");
     return fail(reply, 500, "The collector failed to answer. Its log has the cause.");
   });
   return app;
 }
+
+/** Whatever ClickHouse itself answers has a number. */
+const isUnanswered = ({ fault, cause }: EngineError): boolean =>
+  fault === "other" && !/^\d+$/.test(String((cause as { code?: unknown } | undefined)?.code));
 
 const routeOf = ({ method, routeOptions }: FastifyRequest): object => ({ method, route: routeOptions.url });
 

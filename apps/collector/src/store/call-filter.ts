@@ -26,14 +26,24 @@ export interface ChainExtent {
 export interface CallFilter extends TimeRange {
   fields: Partial<Record<FilterField, readonly string[] | undefined>>;
   chain?: ChainExtent | undefined;
-  /** Without tokens it looks at names and ids only, and so tells nothing of a payload. */
-  search?: { text: string; tokens: readonly string[] } | undefined;
+  search?: Search | undefined;
 }
+
+export interface Search {
+  /** Absent where it is sensitive, since a ClickHouse server logs its queries. */
+  text: string | undefined;
+  /** For an e-mail address, which may be an identity: its SHA-256 in hex, with ASCII letters in lower case. */
+  identityDigest: string | undefined;
+  /** Without any it looks at names and ids only, and so tells nothing of a payload. */
+  tokens: readonly string[];
+}
+
+const IDENTITIES: FieldName[] = ["user", "agent", "tenant", "clientId"];
 
 // biome-ignore format: grouped by meaning
 const SEARCHED_NAMES: FieldName[] = [
   "service", "server", "client", "method", "tool", "prompt", "skill",
-  "user", "agent", "tenant", "clientId", "rule", "policy",
+  ...IDENTITIES, "rule", "policy",
 ];
 
 export function startedIn({ from, to }: TimeRange): Sql {
@@ -109,7 +119,7 @@ export function matching(scope: Scope, filter: CallFilter): Sql {
   return allOf(
     ...FILTER_FIELDS.map((name) => fields[name] !== undefined && fieldIs(scope, filter, name, fields[name])),
     chain !== undefined && inChain(scope, chain),
-    search !== undefined && found(search.text, search.tokens),
+    search !== undefined && found(search),
   );
 }
 
@@ -126,24 +136,32 @@ function fieldIs(scope: Scope, range: TimeRange, name: FilterField, values: read
   return name === "traceId" ? idIn(name, values) : oneOf(shownValue(scope, range, name, values), values);
 }
 
-function found(text: string, tokens: readonly string[]): Sql {
-  const id = text.toLowerCase();
-  const callKey = parseCallId(id);
+function found({ text, identityDigest, tokens }: Search): Sql {
   const hasToken = (value: Sql): Sql =>
     sql`multiSearchAny(${value}, [${commaList(tokens.map((token) => sql`${token}`))}])`;
+  return anyOf(
+    text !== undefined && hasNameOrId(text),
+    identityDigest !== undefined &&
+      anyOf(...IDENTITIES.map((name) => sql`SHA256(lower(${column(name)})) = unhex(${identityDigest})`)),
+    // A withheld value has its token only in the copy, and one past the copy's cap only in the list.
+    tokens.length > 0 &&
+      anyOf(
+        text !== undefined && sql`positionCaseInsensitiveUTF8(resourceUri, ${text}) > 0`,
+        ...(["arguments", "result", "message", "resourceUri"] as const).map((name) => hasToken(column(name))),
+        hasToken(sql`arrayStringConcat(arrayConcat(argumentsFound, resultFound, messageFound), ' ')`),
+      ),
+  );
+}
+
+function hasNameOrId(text: string): Sql {
+  const id = text.toLowerCase();
+  const callKey = parseCallId(id);
   return anyOf(
     ...SEARCHED_NAMES.map((name) => sql`positionCaseInsensitiveUTF8(${column(name)}, ${text}) > 0`),
     sql`requestId = ${text}`,
     /^(?!0+$)[0-9a-f]{32}$/.test(id) && anyOf(idIn("traceId", [id]), idIn("inferredChainId", [id])),
     /^[0-9a-f]{16}$/.test(id) && idIn("spanId", [id]),
     callKey !== undefined && Number.isSafeInteger(callKey.startedAt + callKey.call) && ofCalls([callKey]),
-    // A withheld value has its token only in the copy, and one past the copy's cap only in the list.
-    tokens.length > 0 &&
-      anyOf(
-        sql`positionCaseInsensitiveUTF8(resourceUri, ${text}) > 0`,
-        ...(["arguments", "result", "message", "resourceUri"] as const).map((name) => hasToken(column(name))),
-        hasToken(sql`arrayStringConcat(arrayConcat(argumentsFound, resultFound, messageFound), ' ')`),
-      ),
   );
 }
 

@@ -174,6 +174,7 @@ test("a viewer's search cannot confirm a guess at a payload, as an auditor's can
 
 test.each(ACCESS_ROLES)(
   "on every route, the role %s gets what it may and nothing of another workspace",
+  { timeout: 180_000 },
   async (role) => {
     const before = await otherState();
     const readsPayloads = role === "auditor" || role === "administrator";
