@@ -88,6 +88,14 @@ test("a downloaded bundle verifies offline, and the list of calls exports what i
   expect(await sandbox.run(["verify", bundle, "--key", key])).toMatchObject({ status: 0 });
   await inspect("export");
 
+  await page.getByLabel("Time range").selectOption("Custom range");
+  await page.getByLabel("From", { exact: true }).fill("2020-01-01T00:00");
+  const [request] = await Promise.all([
+    page.waitForRequest(/v1\/export/),
+    download(button("Download"), folder),
+  ]);
+  expect(new URL(request.url()).searchParams.get("from")).toBe("2020-01-01T00:00:00.000Z");
+
   await page.goto(`${demo.url}/?outcome=denied`);
   await button("Export").click();
   expect(await dialog.innerText()).toContain("Outcome: Denied");

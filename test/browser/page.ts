@@ -1,12 +1,10 @@
-import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
+import axeCore from "axe-core";
 import type { Browser, Locator } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import type { Api } from "../support/api.ts";
 import { ROOT } from "../support/sandbox.ts";
 
-const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
 const WIDE = { width: 1400, height: 786 };
 const NARROW = { width: 768, height: 900 };
 
@@ -53,7 +51,7 @@ export async function openPage(browser: Browser, ...origins: string[]) {
     follow: (name) => page.getByRole("link", { name, exact: true }).click(),
     /** Adds to `faults` what axe finds, in dark at 768 px and in light at full width, and keeps both pictures. */
     async inspect(name) {
-      if (await page.evaluate(() => !("axe" in window))) await page.evaluate(AXE);
+      if (await page.evaluate(() => !("axe" in window))) await page.evaluate(axeCore.source);
       await inspectAs(`${name}-narrow`, "dark", NARROW);
       await inspectAs(name, "light", WIDE);
     },

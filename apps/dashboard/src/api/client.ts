@@ -15,13 +15,9 @@ export function hasStatus(error: unknown, status: number): boolean {
   return error instanceof ApiError && error.status === status;
 }
 
-export function apiHref(path: string): string {
-  return inWorkspace(`/api/v1/${path}`);
-}
-
 export async function send(path: string, init: RequestInit): Promise<Response> {
   // A search can hold a personal value, so no request may reach the browser's cache.
-  const response = await fetch(apiHref(path), { ...init, cache: "no-store" }).catch(() => {
+  const response = await fetch(inWorkspace(`/api/v1/${path}`), { ...init, cache: "no-store" }).catch(() => {
     throw new ApiError("The collector did not answer. Is it still running?");
   });
   if (response.ok) return response;

@@ -10,6 +10,7 @@ import { Buttons, Conclusion, Panel } from "../ui/sections.tsx";
 import { Notice } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
 import { Timestamp } from "../ui/time.tsx";
+import { useErasures } from "./erasures.tsx";
 
 const KINDS = {
   user: { label: "A person's records", meaning: "Those made on behalf of this user id." },
@@ -17,7 +18,8 @@ const KINDS = {
 };
 
 export function ErasePanel(): ReactNode {
-  const [ordered, setOrdered] = useState<Erasure>();
+  const [orderedId, setOrderedId] = useState<string>();
+  const ordered = useErasures().data?.erasures.find(({ id }) => id === orderedId);
   const preview = useChange(async (subject: ErasureSubject) => ({
     subject,
     found: await post<ErasurePreview>("audit/erasure-previews", subject),
@@ -28,7 +30,7 @@ export function ErasePanel(): ReactNode {
       about="Removes records from this workspace for good. The erasure is put on record without naming whom it concerned, and all other records still verify. Backups, exported files and Kafka keep their own copies."
     >
       <Form
-        key={ordered?.id}
+        key={orderedId}
         busy={preview.isPending}
         error={preview.error}
         onChange={preview.reset}
@@ -54,12 +56,12 @@ export function ErasePanel(): ReactNode {
         <Preview
           {...preview.data}
           onOrdered={(erasure) => {
-            setOrdered(erasure);
+            setOrderedId(erasure.id);
             preview.reset();
           }}
         />
       )}
-      {ordered && preview.isIdle && (
+      {ordered && ordered.state !== "withdrawn" && preview.isIdle && (
         <Notice tone={ordered.state === "erased" ? "good" : "info"} role="status">
           {ordered.state === "awaiting_consent" &&
             "Requested. Nothing is erased until another administrator consents, below."}

@@ -1,3 +1,4 @@
+import type { UseQueryResult } from "@tanstack/react-query";
 import type { Erasure } from "@tooltrail/record/api";
 import type { ReactNode } from "react";
 import { post, remove } from "../api/client.ts";
@@ -27,7 +28,7 @@ const COLUMNS: Column<Erasure>[] = [
   {
     heading: "Requested",
     kind: "time",
-    widthPx: 160,
+    widthPx: 146,
     cell: ({ requestedAt, requestedBy }) => (
       <>
         <CellTime iso={requestedAt} /> <Name text={`by ${requestedBy}`} className="muted" />
@@ -38,7 +39,7 @@ const COLUMNS: Column<Erasure>[] = [
   { heading: "Records", kind: "number", widthPx: 80, cell: ({ records }) => formatCount(records) },
   {
     heading: "State",
-    widthPx: 170,
+    widthPx: 140,
     cell: ({ state, consentedBy }) => (
       <>
         <Tag tone={STATES[state].tone}>{STATES[state].label}</Tag>
@@ -57,12 +58,16 @@ const DECIDE: Column<Erasure> = {
   cell: (erasure) => awaitsConsent(erasure) && <Decide erasure={erasure} />,
 };
 
-export function ErasuresPanel(): ReactNode {
-  const administers = useHasRole("administrator");
-  const query = useAnswer<{ erasures: Erasure[] }>(
+export function useErasures(): UseQueryResult<{ erasures: Erasure[] }> {
+  return useAnswer<{ erasures: Erasure[] }>(
     PATH,
     ({ erasures }) => erasures.some((each) => awaitsConsent(each) || each.state === "erasing") && REFRESH_MS,
   );
+}
+
+export function ErasuresPanel(): ReactNode {
+  const administers = useHasRole("administrator");
+  const query = useErasures();
   return (
     <Panel
       title="Erasures"

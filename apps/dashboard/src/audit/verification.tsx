@@ -104,7 +104,8 @@ function Result({ verification, own }: { verification: Verification; own: boolea
       <Conclusion tone="info" icon="clock" title="Verifying…">
         <progress aria-label="Records checked" value={total > 0 ? checked : undefined} max={total || 1} />
         <p aria-live="off">
-          {formatCount(checked)} of {formatCount(total, "record")} checked. It goes on if you leave this page.
+          {formatCount(checked)} of {formatCount(total, "record")} checked.
+          {!own && " It goes on if you leave this page."}
         </p>
       </Conclusion>
     );

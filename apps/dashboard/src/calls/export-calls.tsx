@@ -30,7 +30,7 @@ export function ExportCalls({ filters }: { filters: Filters }): ReactNode {
           </p>
           <p className="muted">
             {conditions.length > 0
-              ? "This is a selection. A bundle proves that each of its records is genuine; that no matching call is left out is only the collector's signed word."
+              ? "This is a selection. A bundle proves that each of its records is unchanged; that no matching call is left out is only the collector's signed word."
               : "With no filter, the file holds every record of this time: spans, logs and events as well as calls."}
           </p>
         </ExportForm>

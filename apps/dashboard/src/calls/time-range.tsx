@@ -47,6 +47,13 @@ export function TimeRange({ filters, change }: TimeRangeProps): ReactNode {
         <form
           key={`${zone} ${filters.from} ${filters.to}`}
           className={styles.customRange}
+          // Otherwise an export would take the old times while the new ones are in sight.
+          onBlur={({ currentTarget: form, relatedTarget }) => {
+            const edited = [...form.querySelectorAll("input")].some(
+              (input) => input.value !== input.defaultValue,
+            );
+            if (edited && document.hasFocus() && !form.contains(relatedTarget)) form.requestSubmit();
+          }}
           onSubmit={(event) => {
             event.preventDefault();
             const typed = new FormData(event.currentTarget);

@@ -56,6 +56,7 @@ export function useSession(): SessionState {
     gcTime: 0,
     async mutationFn(code: string) {
       await post("session", { code });
+      setRefusal(null);
       await client.resetQueries();
     },
   });

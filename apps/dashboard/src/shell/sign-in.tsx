@@ -27,7 +27,7 @@ export function SignIn({ onCode, busy, error }: SignInProps): ReactNode {
       )}
       <p className="muted">
         {oidc ? "Or run" : "Run"} <code>tooltrail up</code> and open the link that it prints, or paste that
-        link or the admin token here.
+        link or a token here.
       </p>
       <form
         onSubmit={(event) => {

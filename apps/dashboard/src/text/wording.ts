@@ -47,7 +47,7 @@ export const ASSURANCE_TERMS: Record<Assurance, Term> = {
 export const ROLE_TERMS: Record<AccessRole, Omit<Term, "tone">> = {
   viewer: { label: "Viewer", meaning: "Sees calls and chains, without payloads." },
   auditor: { label: "Auditor", meaning: "Also reads payloads, searches by value, verifies and exports." },
-  approver: { label: "Approver", meaning: "A viewer who may also decide approvals." },
+  approver: { label: "Approver", meaning: "The same as a viewer. It is reserved for deciding approvals." },
   administrator: { label: "Administrator", meaning: "All of these, and manages keys, tokens, holds and erasure." },
 };
 
