@@ -21,7 +21,7 @@ export default {
         "scripts/{bundle.d.ts,start.js}",
         "test/cluster/support/*-process.ts",
         "test/e2e/fixtures/*.js",
-        "test/faults/{main,embedded-process}.ts",
+        "test/faults/{main,embedded-process,trigger}.ts",
         "test/package/consumer/*",
         "test/support/dump-store.js",
       ],

@@ -15,7 +15,7 @@ import { type Fault, type Rig, Site } from "./rig.ts";
 const USAGE = `Usage: npm run test:faults [-- OPTIONS]
   --rounds N        how many faults to strike; by default each kind once
   --seed S          for their order and timing; 1 by default
-  --only TEXT       only the faults whose name holds this text
+  --only TEXT       only the faults whose name begins with this text
   --without-disks   leave out power loss and full disks, which need root and loop devices
   --costs           strike nothing, and measure the CPU and bytes that a record costs`;
 
@@ -63,10 +63,10 @@ const options = readOptions();
 const seed = wholeNumber("seed", options.seed ?? "1");
 const hasDisks = !options["without-disks"] && !options.costs;
 const isChosen = ({ name, needsDisk }: Pick<Fault, "name" | "needsDisk">): boolean =>
-  name.includes(options.only ?? "") && (hasDisks || !needsDisk);
+  name.startsWith(options.only ?? "") && (hasDisks || !needsDisk);
 const [embeddedFaults, clusterFaults] = [EMBEDDED_FAULTS.filter(isChosen), CLUSTER_FAULTS.filter(isChosen)];
 const kinds = embeddedFaults.length + clusterFaults.length;
-if (kinds === 0) refuse(`No fault's name holds "${options.only}".`);
+if (kinds === 0) refuse(`No fault's name begins with "${options.only}".`);
 const rounds = wholeNumber("rounds", options.rounds ?? String(kinds));
 if (rounds < kinds) refuse(`--rounds must be at least ${kinds}, one for each kind of fault.`);
 

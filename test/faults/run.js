@@ -13,6 +13,7 @@ await build({
   input: [
     "test/faults/main.ts",
     "test/faults/embedded-process.ts",
+    "test/faults/trigger.ts",
     "test/cluster/support/collector-process.ts",
     "test/cluster/support/front-process.ts",
   ],

@@ -25,6 +25,7 @@ export class Service {
   readonly #logFile: string;
   #child: Program | undefined;
   #formerUrl: string | undefined;
+  #isDoomed = false;
   #isRetired = false;
 
   constructor(name: string, logFolder: string, launch: Launch) {
@@ -59,16 +60,24 @@ export class Service {
     this.urls = (await child.printed(new RegExp(`^(http:\\S+\\n){${count}}`, "m"))).trim().split("\n");
     this.#formerUrl = this.url;
     child.process.once("exit", (status, signal) => {
-      if (this.urls.length > 0)
+      if (this.urls.length > 0 && !(this.#isDoomed && signal === "SIGKILL"))
         this.crashes.push(`${this.name} ended by itself (${signal ?? status}): ${child.stderr.slice(-1500)}`);
       this.urls = [];
     });
   }
 
-  /** `kill -9`. The signal is sent before this returns. */
+  /** `kill -9` */
   async kill(): Promise<void> {
     this.urls = [];
     await this.#child?.stop("SIGKILL");
+  }
+
+  /** For a `kill -9` from elsewhere, which `sent` reports. It serves until then. */
+  async killedBy(sent: Promise<unknown>): Promise<void> {
+    this.#isDoomed = true;
+    await sent;
+    await this.kill();
+    this.#isDoomed = false;
   }
 
   async retire(): Promise<void> {

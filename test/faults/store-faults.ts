@@ -1,6 +1,8 @@
-import { readdirSync, readFileSync, watch } from "node:fs";
+import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Worker } from "node:worker_threads";
 import { poll } from "../support/poll.ts";
 import { PATIENCE_MS, query, type Rig, type Round } from "./rig.ts";
 
@@ -20,16 +22,12 @@ async function tableFolder(rig: Rig): Promise<string> {
   return folder;
 }
 
-/** Kills the store from the very callback that reports a change to a file of this name. */
-function killOnChange({ store }: Rig, folder: string, name: RegExp): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const watcher = watch(folder, { signal: AbortSignal.timeout(PATIENCE_MS) }, (_, changed) => {
-      if (!name.test(changed ?? "")) return;
-      resolve(store.kill());
-      watcher.close();
-    });
-    watcher.on("close", () => reject(new Error(`Nothing like ${name} changed in ${folder}.`)));
-  });
+/** The window is far under a millisecond, so the signal comes from a thread that does nothing else. */
+async function killOnChange({ store }: Rig, folder: string, name: RegExp): Promise<void> {
+  const workerData = { folder, name, pid: store.child.process.pid };
+  const trigger = new Worker(new URL("trigger.mjs", import.meta.url), { workerData });
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  await store.killedBy(once(trigger, "message", { signal })).finally(() => trigger.terminate());
 }
 
 function partsIn(folder: string) {
