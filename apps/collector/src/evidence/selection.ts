@@ -7,7 +7,8 @@ import { findCandidates } from "../store/calls.ts";
 import { selecting } from "../store/columns.ts";
 import type { Scope, Snapshot } from "../store/scope.ts";
 
-const CANDIDATES_AT_ONCE = 8192;
+/** Twice as many are found sooner, but take the export past 300 MB. */
+const CANDIDATES_AT_ONCE = 4096;
 
 // biome-ignore format: grouped by meaning
 const FOR_PAIRING = selecting([
