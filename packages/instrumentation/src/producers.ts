@@ -2,7 +2,7 @@ import { hostname } from "node:os";
 import { basename } from "node:path";
 import type { Masker } from "@tooltrail/masking";
 import { EVENT, FIELDS } from "@tooltrail/record";
-import { localDestination, remoteDestination } from "./journal/destination.ts";
+import { destinationOf } from "./journal/destination.ts";
 import { Journal } from "./journal/journal.ts";
 import { describeProgram, packageOf } from "./program.ts";
 import { inFlight } from "./protocol/in-flight.ts";
@@ -58,7 +58,7 @@ export function openJournal(stateFolder: string, masker: Masker, options: TrailO
   const script = process.argv[1];
   const owner = safely(() => packageOf(script));
   const journal = new Journal({
-    destination: url ? remoteDestination(stateFolder, url, ingestKey) : localDestination(stateFolder),
+    destination: destinationOf(stateFolder, url, ingestKey),
     maxBytes,
     resource: {
       [FIELDS.service.resourceAttribute]: service ?? owner?.name ?? basename(script ?? process.title),

@@ -59,17 +59,15 @@ export function localDestination(stateFolder: string): Destination {
   };
 }
 
-const OTLP_PATH = /(\/v1\/(traces|logs))?\/*$/;
-
-export function remoteDestination(stateFolder: string, typedUrl: string, ingestKey: string): Destination {
-  const parsed = URL.parse(typedUrl);
-  const valid = parsed?.protocol === "http:" || parsed?.protocol === "https:";
-  const url = valid ? parsed.origin + parsed.pathname.replace(OTLP_PATH, "") : typedUrl;
-  // Without its scheme, so that adding a forgotten one, or moving to TLS, strands nothing.
-  const address = url.replace(/^https?:\/\//, "").replace(OTLP_PATH, "");
+/** The workspace of a given key, at the collector that `place` names and `findUrl` finds. */
+function keyedDestination(
+  stateFolder: string,
+  place: string,
+  ingestKey: string,
+  findUrl: () => string,
+): Destination {
   const journalRoot = join(stateFolder, "journal");
-  const folderOf = (workspace: string): string =>
-    join(journalRoot, `${hash("sha256", address).slice(0, 16)}_${workspace}`);
+  const folderOf = (workspace: string): string => join(journalRoot, `${place}_${workspace}`);
   const workspace = workspaceOfIngestKey(ingestKey);
   const folder = folderOf(workspace ?? "");
   return {
@@ -79,19 +77,38 @@ export function remoteDestination(stateFolder: string, typedUrl: string, ingestK
     // Records made while the key was missing or garbled named no workspace, only this collector.
     folders: workspace ? [folder, folderOf("")] : [folder],
     endpoint() {
-      if (!valid) {
-        throw new DeliveryError(
-          "url",
-          "TOOLTRAIL_URL is not an http or https address. Set it to one such as https://collector.example.com:4318.",
-        );
-      }
-      if (!workspace) {
-        throw new DeliveryError(
-          "key",
-          `TOOLTRAIL_INGEST_KEY is missing or is not an ingest key. Set it to the key, starting with tti_, for ${url}.`,
-        );
-      }
-      return { url, ingestKey };
+      const url = findUrl();
+      if (workspace) return { url, ingestKey };
+      throw new DeliveryError(
+        "key",
+        `TOOLTRAIL_INGEST_KEY is missing or is not an ingest key. Set it to the key, starting with tti_, for ${url}.`,
+      );
     },
   };
+}
+
+const OTLP_PATH = /(\/v1\/(traces|logs))?\/*$/;
+
+function remoteDestination(stateFolder: string, typedUrl: string, ingestKey: string): Destination {
+  const parsed = URL.parse(typedUrl);
+  const valid = parsed?.protocol === "http:" || parsed?.protocol === "https:";
+  const url = valid ? parsed.origin + parsed.pathname.replace(OTLP_PATH, "") : typedUrl;
+  // Without its scheme, so that adding a forgotten one, or moving to TLS, strands nothing.
+  const address = url.replace(/^https?:\/\//, "").replace(OTLP_PATH, "");
+  return keyedDestination(stateFolder, hash("sha256", address).slice(0, 16), ingestKey, () => {
+    if (valid) return url;
+    throw new DeliveryError(
+      "url",
+      "TOOLTRAIL_URL is not an http or https address. Set it to one such as https://collector.example.com:4318.",
+    );
+  });
+}
+
+export function destinationOf(stateFolder: string, url: string | undefined, ingestKey: string): Destination {
+  if (url) return remoteDestination(stateFolder, url, ingestKey);
+  const local = localDestination(stateFolder);
+  // A key decides the workspace at the local collector too, and its revocation must hold there.
+  return ingestKey === ""
+    ? local
+    : keyedDestination(stateFolder, "local", ingestKey, () => local.endpoint().url);
 }

@@ -61,6 +61,21 @@ describe("a journal goes only to its own destination", () => {
     expect(await toolCalls("wary")).toHaveLength(2);
   });
 
+  test("not to the local collector's own workspace, when a key names another", async () => {
+    const home = folder();
+    writeConnection(home, { url: collector.url(), ingestKey: secrets.ingestKey });
+    const ingestKey = formatIngestKey("other", "x".repeat(32));
+    const refused = startProducer({ options: { home, ingestKey, service: "keyed" }, calls: 1 });
+    await refused.closed;
+    expect(refused.output.stderr).toMatch(/refused the ingest key/);
+    await sweep({ home });
+    expect(await toolCalls("keyed")).toEqual([]);
+
+    await startProducer({ options: { home, ingestKey: secrets.ingestKey, service: "keyed" }, calls: 2 })
+      .closed;
+    expect(await toolCalls("keyed")).toHaveLength(2);
+  });
+
   test("not to the demo", async () => {
     const home = folder();
     writeConnection(home, { url: collector.url(), ingestKey: secrets.ingestKey, demo: true });
