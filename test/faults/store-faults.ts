@@ -1,3 +1,4 @@
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -22,7 +23,7 @@ async function tableFolder(rig: Rig): Promise<string> {
   return folder;
 }
 
-/** The window is far under a millisecond, so the signal comes from a thread that does nothing else. */
+/** The windows are short, so the signal comes from a thread that does nothing else. */
 async function killOnChange({ store }: Rig, folder: string, name: RegExp): Promise<void> {
   const workerData = { folder, name, pid: store.child.process.pid };
   const trigger = new Worker(new URL("trigger.mjs", import.meta.url), { workerData });
@@ -58,11 +59,26 @@ export async function killWhileWriting({ rig, random }: Round): Promise<string> 
   return isHit ? `left half of a part (${work})` : "missed";
 }
 
+/** Holds up each rename of the store, until it is killed. False where strace is absent or may not attach. */
+function delayRenames({ store }: Rig): Promise<boolean> {
+  const delay = ["-e", "trace=/^rename", "-e", "inject=/^rename:delay_enter=200000"];
+  const strace = spawn("strace", ["-f", "-o", "/dev/null", ...delay, "-p", String(store.child.process.pid)], {
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  return new Promise((resolve) => {
+    strace.stderr.on("data", (text) => String(text).includes(" attached") && resolve(true));
+    for (const event of ["error", "close"]) strace.on(event, () => resolve(false));
+  });
+}
+
 /** The engine logs a token and then renames its part. A kill between the two makes it swallow the retry. */
 export async function killAtToken({ rig }: Round): Promise<string> {
   const folder = await tableFolder(rig);
   const logs = join(folder, TOKEN_LOG);
+  let isWidened = false;
   for (let attempt = 0; attempt < TRIES_AT_A_TOKEN; attempt++) {
+    // Left alone the window lasts microseconds, and about one kill in ten hits it.
+    isWidened = await delayRenames(rig);
     await killOnChange(rig, logs, /^deduplication_log/);
     const newest = readdirSync(logs).sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
     const lastLine = readFileSync(join(logs, newest.at(-1) ?? ""), "utf8")
@@ -76,7 +92,8 @@ export async function killAtToken({ rig }: Round): Promise<string> {
     await rig.store.start();
     if (day > 0 && !isStored) return "left a token without its rows";
   }
-  return "missed";
+  if (isWidened) throw new Error("No kill fell between a token and its part, although renames were delayed.");
+  return "MISSED, for want of strace";
 }
 
 export async function losePower({ rig, random }: Round): Promise<void> {
