@@ -12,7 +12,7 @@ const repeated = ["apps", "packages", "examples"]
 
 /** Programs that are only ever started as child processes are entries too. */
 export default {
-  ignoreBinaries: ["go", "java"],
+  ignoreBinaries: ["go", "java", "strace"],
   workspaces: {
     ".": {
       entry: [

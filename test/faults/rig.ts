@@ -1,3 +1,4 @@
+import { mkdir } from "node:fs/promises";
 import type { Random } from "../../bench/support/random.ts";
 import { Disk } from "./disk.ts";
 import { type Load, secrets } from "./load.ts";
@@ -27,11 +28,11 @@ export class Site {
     return service;
   }
 
-  /** Without disks it is only a path, and no fault that needs more is planned. */
+  /** Without disks it is only a folder, and no fault that needs more is planned. */
   async disk(name: string): Promise<Disk> {
     const disk = new Disk(`${this.folder}/${name}`);
     this.onClose(() => disk.unmount());
-    if (this.#hasDisks) await disk.create();
+    await (this.#hasDisks ? disk.create() : mkdir(disk.path));
     return disk;
   }
 
