@@ -33,7 +33,7 @@ test("erase previews, erases only when told to, and does not name the person aft
   expect(await run("erase")).toMatchObject({ status: 2, stderr: expect.stringContaining("--user") });
   expect(await run("erase", "--user", "user-1")).toMatchObject({
     status: 2,
-    stdout: expect.stringContaining("2 calls of billing"),
+    stdout: expect.stringContaining("2 call records of billing"),
     stderr: expect.stringContaining("--yes"),
   });
   expect(JSON.parse((await run("erase", "--user", "user-1", "--preview", "--json")).stdout).records).toBe(2);

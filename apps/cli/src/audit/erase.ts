@@ -6,7 +6,7 @@ import type { Erasure, ErasurePreview, ErasureSubject } from "@tooltrail/record/
 import { CommandError, EXIT } from "../exit.ts";
 import { printWarning } from "../settings.ts";
 import { type AuditApi, connect } from "./client.ts";
-import { counted, number, printable } from "./words.ts";
+import { counted, printable } from "./words.ts";
 
 const POLL_MS = 1000;
 const PATIENCE_MS = 10 * 60_000;
@@ -30,6 +30,7 @@ const list = async (api: AuditApi): Promise<Erasure[]> =>
 function describePreview({
   records,
   held,
+  citedPolicies,
   firstAt,
   lastAt,
   groups,
@@ -43,10 +44,13 @@ function describePreview({
       .slice(0, MAX_SHOWN_GROUPS)
       .map(
         ({ service, kind, records }) =>
-          `  ${counted(records, kind)} of ${printable(service) || "no service"}`,
+          `  ${counted(records, `${kind} record`)} of ${printable(service) || "no service"}`,
       ),
     ...(groups.length > MAX_SHOWN_GROUPS ? ["  and more, which --preview --json lists"] : []),
-    ...(held > 0 ? [`Kept under a legal hold: ${number(held)}.`] : []),
+    ...(held > 0 ? [`Kept under a legal hold: ${counted(held, "record")}.`] : []),
+    ...(citedPolicies > 0
+      ? [`Kept as the text of a policy that stored calls cite: ${counted(citedPolicies, "record")}.`]
+      : []),
     ...(unsearchedMaskKeyIds.length > 0
       ? [
           `Values that were masked with other keys cannot be found: ${printable(unsearchedMaskKeyIds.join(", "))}.`,

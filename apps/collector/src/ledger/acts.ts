@@ -21,7 +21,7 @@ export interface NewAct {
   id: string;
   message: string;
   details: object;
-  /** Whom it concerns, so that it is erased with their records. */
+  /** Whom it concerns. */
   user?: string | undefined;
   /** The rows that it concerns. It is then recorded in pieces, each in the shard of its rows. */
   rows?: RowSet;

@@ -7,10 +7,12 @@ import { Problem } from "../api/problem.ts";
 import { findMaskKeyIds } from "../store/calls.ts";
 import type { Engine } from "../store/engine.ts";
 import { ACT } from "../store/ledger/acts.ts";
-import { describeRows, findSubject, withoutHeld } from "../store/ledger/selections.ts";
+import { exceptRows } from "../store/ledger/row-sets.ts";
+import { describeRows, findPoliciesInUse, findSubject, withoutHeld } from "../store/ledger/selections.ts";
 import type { Scope } from "../store/scope.ts";
 import { type Acts, newActId, timeOf } from "./acts.ts";
 import type { Actor, Holds } from "./holds.ts";
+import { withPairedViews } from "./paired-views.ts";
 import type { Remover } from "./remover.ts";
 
 export interface Eraser extends Actor {
@@ -54,10 +56,10 @@ export class Erasures {
 
   async preview(eraser: Eraser, subject: ErasureSubject): Promise<ErasurePreview> {
     const { scope, masker, hasPeer } = eraser;
-    const { rows, held } = await this.#find(eraser, subject);
+    const { rows, ...kept } = await this.#find(eraser, subject);
     return {
       records: sizeOf(rows),
-      held,
+      ...kept,
       ...(await describeRows(this.#engine, rows)),
       unsearchedMaskKeyIds: (await findMaskKeyIds(scope, {})).filter((id) => id !== masker.keyId),
       needsConsent: hasPeer,
@@ -93,7 +95,8 @@ export class Erasures {
     if (requesterId === consenterId)
       throw new Problem(403, "Another administrator must consent to this erasure.");
     await this.#acts.requireSealed(request);
-    const rows = await withoutHeld(this.#engine, rowsOf(request), await this.#holds.inForce());
+    const free = await withoutHeld(this.#engine, rowsOf(request), await this.#holds.inForce());
+    const rows = exceptRows(free, await findPoliciesInUse(this.#engine));
     if (sizeOf(rows) === 0) throw new Problem(409, "Its records are under a legal hold, or already gone.");
     const details: Details = { requestedBy, requesterId, consentedBy: name, reference };
     await this.#acts.record({
@@ -139,10 +142,15 @@ export class Erasures {
     }).reverse();
   }
 
-  async #find({ scope, masker }: Eraser, subject: ErasureSubject): Promise<{ rows: RowSet; held: number }> {
+  async #find(
+    { scope, masker }: Eraser,
+    subject: ErasureSubject,
+  ): Promise<{ rows: RowSet; held: number; citedPolicies: number }> {
     const named = await findSubject(scope, { ...subject, tokens: masker.searchTokens(subject.text) });
-    const rows = await withoutHeld(this.#engine, named, await this.#holds.inForce());
-    return { rows, held: sizeOf(named) - sizeOf(rows) };
+    const matching = await withPairedViews(scope, named);
+    const free = await withoutHeld(this.#engine, matching, await this.#holds.inForce());
+    const rows = exceptRows(free, await findPoliciesInUse(this.#engine));
+    return { rows, held: sizeOf(matching) - sizeOf(free), citedPolicies: sizeOf(free) - sizeOf(rows) };
   }
 
   async #awaitingConsent(workspace: string, id: string): Promise<Row[]> {

@@ -1,10 +1,10 @@
-import { orderIn, type RowSet, rowSetOf, sizeOf, without } from "@tooltrail/ledger";
+import { orderIn, type RowSet, rowSetOf, sizeOf } from "@tooltrail/ledger";
 import type { Row } from "@tooltrail/record";
 import type { Retention } from "@tooltrail/record/api";
 import type { Engine } from "../store/engine.ts";
 import { ACT } from "../store/ledger/acts.ts";
-import { DAY_US, storedDays } from "../store/ledger/row-sets.ts";
-import { findExpired, readOldestSealedAt } from "../store/ledger/selections.ts";
+import { DAY_US, exceptRows, storedDays } from "../store/ledger/row-sets.ts";
+import { findExpired, findPoliciesInUse, readOldestSealedAt } from "../store/ledger/selections.ts";
 import { type Acts, newActId, timeOf } from "./acts.ts";
 import type { Actor, Holds } from "./holds.ts";
 
@@ -49,6 +49,7 @@ export class RetentionPeriods {
     const orders = await this.#acts.read(ACT.erasure, ACT.expiry);
     const ordered = rowSetOf(orders.flatMap((act) => orderIn(act)?.ranges ?? []));
     const holds = await this.#holds.inForce();
+    let policies: RowSet | undefined;
     for (const day of await storedDays(this.#engine)) {
       signal.throwIfAborted();
       const passed = settings.filter((act) => day + DAY_US * (1 + Number(detailsOf(act).days)) <= nowUs);
@@ -60,9 +61,10 @@ export class RetentionPeriods {
         passed.map(({ workspace }) => workspace),
         holds,
       );
-      const rows: RowSet = new Map(
-        [...expired].map(([shard, ranges]) => [shard, without(ranges, ordered.get(shard) ?? [])]),
-      );
+      if (sizeOf(expired) === 0) continue;
+      // Calls that are about to go still count, since a hold may yet keep them. Their policy follows next time.
+      policies ??= await findPoliciesInUse(this.#engine, nowUs - DAY_US);
+      const rows = exceptRows(exceptRows(expired, ordered), policies);
       if (sizeOf(rows) === 0) continue;
       await this.#acts.requireSealed(passed);
       const date = new Date(day / 1000).toISOString().slice(0, 10);

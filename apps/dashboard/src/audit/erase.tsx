@@ -95,7 +95,12 @@ function Preview({ subject, found, onOrdered }: PreviewProps): ReactNode {
           </p>
         )}
         {held > 0 && <p>A legal hold keeps {formatCount(held, "matching record")} from being erased.</p>}
-        {records + held === 0 && <p>No record of this workspace matches.</p>}
+        {found.citedPolicies > 0 && (
+          <p>
+            Kept as the text of a policy that stored calls cite: {formatCount(found.citedPolicies, "record")}.
+          </p>
+        )}
+        {records + held + found.citedPolicies === 0 && <p>No record of this workspace matches.</p>}
       </Conclusion>
       {unsearchedMaskKeyIds.length > 0 && (
         <Notice tone="warn">

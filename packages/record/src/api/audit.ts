@@ -172,9 +172,18 @@ export const erasureSubjectSchema = z.strictObject({
 export const erasurePreviewSchema = z.object({
   records: count.describe("How many would be erased"),
   held: count.describe("How many more match, and stay under a legal hold"),
+  citedPolicies: count.describe(
+    "How many more are the text of a policy, and stay while stored calls cite it",
+  ),
   firstAt: time.nullable(),
   lastAt: time.nullable(),
-  groups: z.array(z.object({ service: z.string(), kind: z.string(), records: count })),
+  groups: z.array(
+    z.object({
+      service: z.string(),
+      kind: z.string().describe("The records' kind, or `audit` for entries of the access log"),
+      records: count,
+    }),
+  ),
   unsearchedMaskKeyIds: z.array(z.string()).describe("Other mask keys, whose tokens cannot be matched"),
   needsConsent: z.boolean().describe("There is a second administrator, who must agree"),
   previewId: z.string().describe("Names exactly these records; give it to erase them"),

@@ -19,9 +19,14 @@ export const ACT = {
 export const isAct = ({ ingestKeyId, name }: Row): boolean =>
   ingestKeyId === COLLECTOR_KEY_ID && Object.values<string>(ACT).includes(name);
 
-export const IS_ACT = sql`(kind = 'event' AND ingestKeyId = ${COLLECTOR_KEY_ID} AND ${oneOf(sql`name`, Object.values(ACT))})`;
+const IS_ACT = sql`(kind = 'event' AND ingestKeyId = ${COLLECTOR_KEY_ID} AND ${oneOf(sql`name`, Object.values(ACT))})`;
 
-/** Neither retention nor erasure takes these. Without the second kind, a revoked key would come back. */
+export const IS_OWN = sql`ingestKeyId = ${COLLECTOR_KEY_ID}`;
+
+/** The entries for what someone looked at: all that an erasure may take of the collector's own records. */
+export const IS_READING = sql`(${IS_OWN} AND name IN ('tooltrail.access.payload_read', 'tooltrail.access.value_searched'))`;
+
+/** Retention never takes these. Without the second kind, a revoked key would come back. */
 export const IS_KEPT = sql`(${IS_ACT} OR (ingestKeyId = ${COLLECTOR_KEY_ID} AND startsWith(name, 'tooltrail.access.state.')))`;
 
 async function select(engine: Engine, where: Sql): Promise<Row[]> {

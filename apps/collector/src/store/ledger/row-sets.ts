@@ -1,4 +1,4 @@
-import { extend, type Range, type RowSet } from "@tooltrail/ledger";
+import { extend, type Range, type RowSet, without } from "@tooltrail/ledger";
 import { TABLE, timeValue } from "../columns.ts";
 import type { Engine } from "../engine.ts";
 import { allOf, type Sql, sql, unsafeRaw } from "../sql.ts";
@@ -31,7 +31,11 @@ export function rowsAt(shard: number, ranges: readonly Range[]): Sql {
 }
 
 /** Cuts ranges into lists that are each cheap to read with one query. */
-export function* windowsOf(ranges: readonly Range[], maxRows: number): Generator<Range[]> {
+export function* windowsOf(
+  ranges: readonly Range[],
+  maxRows: number,
+  maxGranules = MAX_WINDOW_GRANULES,
+): Generator<Range[]> {
   let window: Range[] = [];
   let rows = 0;
   let granules = 0;
@@ -42,7 +46,7 @@ export function* windowsOf(ranges: readonly Range[], maxRows: number): Generator
       window.push([start, end]);
       rows += end - start;
       start = end;
-      if (rows < maxRows && granules < MAX_WINDOW_GRANULES) continue;
+      if (rows < maxRows && granules < maxGranules) continue;
       yield window;
       [window, rows, granules] = [[], 0, 0];
     }
@@ -85,6 +89,9 @@ export async function rangesBy<Key>(
 
 export const findRows = (engine: Engine, where: Sql): Promise<RowSet> =>
   rangesBy<number>(engine, sql`shard`, sql`"index"`, where);
+
+export const exceptRows = (rows: RowSet, excluded: RowSet): RowSet =>
+  new Map([...rows].map(([shard, ranges]) => [shard, without(ranges, excluded.get(shard) ?? [])]));
 
 /** The start of each day that has a partition, oldest first. Searching day by day keeps each query short. */
 export async function storedDays(engine: Engine): Promise<number[]> {

@@ -1,12 +1,23 @@
 import { type RowSet, unionOf } from "@tooltrail/ledger";
+import { EVENT } from "@tooltrail/record";
 import type { ErasurePreview, ErasureSubject, Hold } from "@tooltrail/record/api";
 import { startedIn } from "../call-filter.ts";
-import { column, fieldValue, TABLE } from "../columns.ts";
+import { column, fieldValue, TABLE, timeValue } from "../columns.ts";
 import type { Engine } from "../engine.ts";
 import { inScope, type Scope } from "../scope.ts";
 import { allOf, anyOf, commaList, type Sql, sql } from "../sql.ts";
-import { ACT, IS_ACT, IS_KEPT } from "./acts.ts";
-import { DAY_US, findRows, piecesOf, rowsAt, sealedIn, storedDays, UNHURRIED } from "./row-sets.ts";
+import { IS_KEPT, IS_OWN, IS_READING } from "./acts.ts";
+import { withRelated } from "./related.ts";
+import {
+  DAY_US,
+  exceptRows,
+  findRows,
+  piecesOf,
+  rowsAt,
+  sealedIn,
+  storedDays,
+  UNHURRIED,
+} from "./row-sets.ts";
 
 /** Which rows an erasure, a legal hold or a retention period concerns. */
 
@@ -24,15 +35,20 @@ const microsOf = (time: string | null): number | undefined =>
 const isIdentity = (name: Sql, text: string): Sql =>
   text.includes("@") ? sql`lowerUTF8(${name}) = lowerUTF8(${text})` : sql`${name} = ${text}`;
 
+const isReadingBy = (user: string): Sql =>
+  sql`(${IS_READING} AND ${anyOf(
+    ...["id", "name"].map((key) => isIdentity(sql`JSONExtractString(attributes, 'actor', ${key})`, user)),
+  )})`;
+
 function isHeld(holds: readonly PlacedHold[]): Sql {
   return anyOf(
-    ...holds.map(({ id, workspace, from, to, user, service }) => {
+    ...holds.map(({ workspace, from, to, user, service }) => {
       const covered = allOf(
         startedIn({ from: microsOf(from), to: microsOf(to) }),
-        user !== null && isIdentity(column("user"), user),
+        user !== null && anyOf(isIdentity(column("user"), user), isReadingBy(user)),
         service !== null && sql`service = ${service}`,
       );
-      return sql`(workspace = ${workspace} AND (${covered} OR (${IS_ACT} AND requestId = ${id})))`;
+      return sql`(workspace = ${workspace} AND ${covered})`;
     }),
   );
 }
@@ -75,35 +91,54 @@ function names({ kind, text, tokens }: Subject): Sql {
   );
 }
 
-/** The rows that name a subject, and the other rows of their calls. Of the ledger's own rows, only holds can. */
+/** The rows that senders gave and that name a subject, and the entries for what that user has read. */
 export async function findSubject(scope: Scope, subject: Subject): Promise<RowSet> {
   const { engine } = scope;
+  const concerns = anyOf(
+    sql`(NOT (${IS_OWN}) AND ${names(subject)})`,
+    subject.kind === "user" && isReadingBy(subject.text),
+  );
   const found: RowSet[] = [];
-  for (const day of await storedDays(engine)) {
-    const named = await findRows(
-      engine,
-      sql`${inScope(scope)} AND ${sealedIn(day, day + DAY_US)} AND (NOT ${IS_KEPT} OR name = ${ACT.hold})
-        AND ${names(subject)}`,
+  for (const day of await storedDays(engine))
+    found.push(
+      await findRows(engine, sql`${inScope(scope)} AND ${sealedIn(day, day + DAY_US)} AND ${concerns}`),
     );
-    found.push(named);
-    for (const [shard, ranges] of piecesOf(named)) {
-      const ofCalls = sql`${inScope(scope)} AND kind = 'call' AND producer != '' AND (startedAt, producer, call) IN (
-        SELECT startedAt, producer, call FROM ${TABLE} WHERE ${rowsAt(shard, ranges)} AND kind = 'call')`;
-      found.push(await findRows(engine, ofCalls));
-    }
-  }
   return unionOf(found);
 }
 
+async function narrowed(engine: Engine, rows: RowSet, where: Sql): Promise<RowSet> {
+  const found: RowSet[] = [];
+  for (const [shard, ranges] of piecesOf(rows))
+    found.push(await findRows(engine, sql`${rowsAt(shard, ranges)} AND ${where}`));
+  return unionOf(found);
+}
+
+/** Those that are stored and free. A hold on any row of any view of a call keeps all the others too. */
 export async function withoutHeld(
   engine: Engine,
   rows: RowSet,
   holds: readonly PlacedHold[],
 ): Promise<RowSet> {
-  const found: RowSet[] = [];
-  for (const [shard, ranges] of piecesOf(rows))
-    found.push(await findRows(engine, sql`${rowsAt(shard, ranges)} AND NOT ${isHeld(holds)}`));
-  return unionOf(found);
+  const uncovered = await narrowed(engine, rows, sql`NOT ${isHeld(holds)}`);
+  if (holds.length === 0) return uncovered;
+  const inHeldWorkspace = anyOf(...holds.map(({ workspace }) => sql`workspace = ${workspace}`));
+  const related = await withRelated(engine, await narrowed(engine, uncovered, inHeldWorkspace));
+  return exceptRows(uncovered, await withRelated(engine, await narrowed(engine, related, isHeld(holds))));
+}
+
+/**
+ * The texts of the policies that stored calls cite. With a time, also those of the producers heard from
+ * since then: a process reports its policy only once, however long it goes on deciding by it.
+ */
+export function findPoliciesInUse(engine: Engine, heardSinceUs?: number): Promise<RowSet> {
+  const inUse = anyOf(
+    sql`(workspace, JSONExtractString(attributes, 'tooltrail.policy.digest')) IN (
+      SELECT DISTINCT workspace, policyDigest FROM ${TABLE} WHERE kind = 'call' AND policyDigest != '')`,
+    heardSinceUs !== undefined &&
+      sql`(workspace, producer) IN (SELECT workspace, producer FROM ${TABLE} WHERE producer != ''
+        GROUP BY workspace, producer HAVING max(receivedAt) >= ${timeValue(heardSinceUs)})`,
+  );
+  return findRows(engine, sql`kind = 'event' AND name = ${EVENT.policy} AND ${inUse}`);
 }
 
 export async function describeRows(
@@ -114,8 +149,8 @@ export async function describeRows(
   let [earliestUs, latestUs] = [Number.POSITIVE_INFINITY, 0];
   for (const [shard, ranges] of piecesOf(rows)) {
     const counts = await engine.read<[string, string, number, number, number]>(sql`
-      SELECT service, kind, count(), min(${fieldValue("startedAt")}), max(${fieldValue("startedAt")})
-      FROM ${TABLE} WHERE ${rowsAt(shard, ranges)} GROUP BY service, kind ${UNHURRIED}`);
+      SELECT service, if(${IS_OWN}, 'audit', kind) AS shownKind, count(), min(${fieldValue("startedAt")}), max(${fieldValue("startedAt")})
+      FROM ${TABLE} WHERE ${rowsAt(shard, ranges)} GROUP BY service, shownKind ${UNHURRIED}`);
     for (const [service, kind, count, firstUs, lastUs] of counts) {
       const key = `${kind} ${service}`;
       groups.set(key, { service, kind, records: count + (groups.get(key)?.records ?? 0) });
@@ -132,17 +167,18 @@ export async function describeRows(
 }
 
 /** The rows sealed on the day that starts at `day`, in these workspaces, that retention may drop. */
-export function findExpired(
+export async function findExpired(
   engine: Engine,
   day: number,
   workspaces: readonly string[],
   holds: readonly PlacedHold[],
 ): Promise<RowSet> {
   const inWorkspace = anyOf(...workspaces.map((workspace) => sql`workspace = ${workspace}`));
-  return findRows(
+  const due = await findRows(
     engine,
-    sql`${sealedIn(day, day + DAY_US)} AND ${inWorkspace} AND NOT ${IS_KEPT} AND NOT ${isHeld(holds)}`,
+    sql`${sealedIn(day, day + DAY_US)} AND ${inWorkspace} AND NOT ${IS_KEPT}`,
   );
+  return withoutHeld(engine, due, holds);
 }
 
 export async function readOldestSealedAt(engine: Engine, workspace: string): Promise<number | undefined> {
