@@ -195,6 +195,30 @@ describe("erasures", () => {
   });
 });
 
+test("a drop that is interrupted between two parts verifies, and is finished", async () => {
+  const { append, appender } = await startWriter(5);
+  const theirs = (count: number) => calls(count).map((each) => ({ ...each, workspace: "parted" }));
+  await runSql(engine, "SYSTEM STOP MERGES records");
+  for (const rows of [theirs(5), [...theirs(11), ...calls(1)]]) await append(rows, nowUs() - 5 * 86_400e6);
+  await appender.stop(false);
+  const failing = startAudit({
+    ...engine,
+    execute: (statement) =>
+      statement.inline().includes("DELETE") ? Promise.reject(new Error("killed")) : engine.execute(statement),
+  });
+  await failing.retention.set(admin("first", false, "parted"), 1);
+  await failing.keepUp();
+  await failing.close();
+  await runSql(engine, "SYSTEM START MERGES records");
+  const awaiting = async () => {
+    const verdict = await verified();
+    return [faultsOf(verdict), verdict.shards.find(({ shard }) => shard === 5).awaitingRemoval];
+  };
+  expect(await awaiting()).toEqual([[], 11]);
+  await audit.keepUp();
+  expect(await awaiting()).toEqual([[], 0]);
+});
+
 test("a disk that is too full for records still takes the setting that will free it", async () => {
   const { append } = await startWriter(4, {
     ...engine,

@@ -4,7 +4,7 @@ import type { Row } from "@tooltrail/record";
 import { selecting, TABLE, timeIn, timeValue } from "../columns.ts";
 import { type Engine, EngineError } from "../engine.ts";
 import { commaList, eachOf, type Sql, sql, unsafeRaw } from "../sql.ts";
-import { rowsAt, UNHURRIED } from "./row-sets.ts";
+import { rangesBy, rowsAt, UNHURRIED } from "./row-sets.ts";
 
 const POLL_MS = 100;
 
@@ -55,6 +55,18 @@ export async function readErasedMoments(engine: Engine, times: readonly number[]
     sql`SELECT ${MOMENT.list} FROM erased_moments WHERE ${timeIn("startedAt", times)}`,
   );
   return found.map(MOMENT.toRow);
+}
+
+/** The indexes inside these ranges at which the rows go on in another part. Merges only take such places away. */
+export async function findPartStarts(
+  engine: Engine,
+  shard: number,
+  ranges: readonly Range[],
+): Promise<number[]> {
+  const byPart = await rangesBy<string>(engine, sql`_part`, sql`"index"`, rowsAt(shard, ranges));
+  const starts = new Set([...byPart.values()].flat().map(([start]) => start));
+  for (const [start] of ranges) starts.delete(start);
+  return [...starts];
 }
 
 /** Resolves once the files that held the rows have been deleted. */
