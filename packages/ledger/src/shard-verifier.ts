@@ -51,6 +51,7 @@ export class ShardVerifier {
   readonly #check: TreeCheck;
   readonly #signed: number;
   readonly #removed: Record<Removal, Range[]> = { erased: [], expired: [] };
+  readonly #missing: Range[] = [];
   /** The last remnant, and the rows that are still stored under it. */
   #open: { remnant: Remnant; rows: Frontier; found: Range[] } | undefined;
   #records = 0;
@@ -136,7 +137,7 @@ export class ShardVerifier {
     }
     const notBegun = without(
       normalized([...ordered.erased, ...ordered.expired]),
-      normalized([...erased, ...expired]),
+      normalized([...erased, ...expired, ...this.#missing]),
     );
     return {
       shard,
@@ -157,6 +158,7 @@ export class ShardVerifier {
     if (this.#open) this.#closeRemnant(this.#open);
     if (index === this.#check.size) return;
     this.#findings.add("missing", [this.#check.size, index], "Signed for, but not stored.");
+    extend(this.#missing, this.#check.size, index);
     this.#check.skipTo(index);
   }
 
