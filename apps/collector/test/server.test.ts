@@ -4,7 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { startCollector } from "../src/index.ts";
 import { takeLease } from "../src/store/lease.ts";
-import { readPositions } from "../src/store/positions.ts";
+import { readPosition, readPositions } from "../src/store/positions.ts";
 import { openServer } from "../src/store/server.ts";
 import { ShardStore } from "../src/store/shard.ts";
 import { sql } from "../src/store/sql.ts";
@@ -76,7 +76,7 @@ describe("a database on a server", () => {
     const forced = (query) => engine.read(sql`${query} SETTINGS force_optimize_projection_name = 'heads'`);
     const strict = { ...engine, read: forced, lookUp: forced };
     expect((await readPositions(strict)).get(0)).toMatchObject({ head: 1, sealedAt: 1e15 });
-    expect(await new ShardStore(strict, 0).position()).toMatchObject({ head: 1 });
+    expect(await readPosition(strict, 0)).toMatchObject({ head: 1 });
   });
 
   test.each([

@@ -17,7 +17,7 @@ export interface SealContext {
   proofs: Proofs;
   sink: RowSink;
   signal: AbortSignal;
-  /** Whom the manifest names, so that it is erased with their records. */
+  /** Whom the manifest names as its requester. */
   user: string;
 }
 

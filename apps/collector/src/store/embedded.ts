@@ -98,10 +98,11 @@ async function execute(client: ClickHouseClient, statement: Sql): Promise<void> 
 async function bind(client: ClickHouseClient, query: Sql): Promise<string> {
   const { text, parameters } = query.compile();
   // Escaped for the literal, and again for the parameter.
-  const assignments = Object.entries(parameters).map(
+  const assignments = Object.entries({ bound: 1, ...parameters }).map(
     ([name, value]) => `param_${name} = '${inert(value, "\\\\")}'`,
   );
-  if (assignments.length > 0) await client.command({ query: `SET ${assignments.join(", ")}` });
+  // Also without parameters: what a failed query had written goes to the next statement, and must end here.
+  await client.command({ query: `SET ${assignments.join(", ")}` });
   return text;
 }
 

@@ -117,7 +117,8 @@ const migrations = (kind: EngineKind): string[][] => [
     `CREATE TABLE IF NOT EXISTS leases (
       holder String, topic String, released Bool, renewedAt DateTime64(3, 'UTC')
     )
-    ENGINE = ${mergeTree(kind)} ORDER BY renewedAt TTL toDateTime(renewedAt) + INTERVAL 1 HOUR`,
+    ENGINE = ${mergeTree(kind)} ORDER BY renewedAt TTL toDateTime(renewedAt) + INTERVAL 1 HOUR
+    SETTINGS ${FSYNC}`,
     ...ledgerTables(mergeTree(kind).replace("MergeTree", "ReplacingMergeTree"), FSYNC),
   ],
 ];

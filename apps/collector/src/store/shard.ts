@@ -1,6 +1,7 @@
 import { COLLECTOR_KEY_ID, normalized, type Range } from "@tooltrail/ledger";
 import type { Row } from "@tooltrail/record";
 import { CONTENT_FIELDS, ENCODED_FIELDS, encodeRows } from "@tooltrail/record/rows";
+import { setAsideBrokenParts } from "./broken-parts.ts";
 import { column, EVERY_FIELD, encodedType, fieldValue, TABLE, timeIn, timeValue } from "./columns.ts";
 import { type Engine, EngineError } from "./engine.ts";
 import { isAct } from "./ledger/acts.ts";
@@ -54,8 +55,14 @@ export class ShardStore {
     this.shard = shard;
   }
 
-  position(): Promise<Position> {
-    return readPosition(this.#engine, this.shard);
+  /** Rests only on parts that can be read, since it is what an acknowledgement rests on. */
+  async position(): Promise<Position> {
+    for (;;) {
+      const reading = readPosition(this.#engine, this.shard);
+      // A broken part may be why it fails.
+      await Promise.allSettled([reading]);
+      if (!(await setAsideBrokenParts(this.#engine))) return reading;
+    }
   }
 
   /**
