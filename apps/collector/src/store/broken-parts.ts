@@ -5,7 +5,7 @@ import { sql, unsafeRaw } from "./sql.ts";
 /** The parts that each engine's last look found sound. */
 const soundParts = new WeakMap<Engine, Set<string>>();
 
-/** Parts as inserts wrote them. A merge has read, and so checked, all that went into any other. */
+/** Parts as inserts wrote them. A merged one holds acknowledged rows, which nobody would send again. */
 async function listNewParts(engine: Engine): Promise<string[]> {
   const found = await engine.lookUp<[string]>(sql`
     SELECT name FROM system.parts
