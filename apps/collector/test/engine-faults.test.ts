@@ -1,6 +1,7 @@
 import { readdirSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { setAsideBrokenParts } from "../src/store/broken-parts.ts";
 import { openDataFolder } from "../src/store/data-folder.ts";
 import { ShardStore } from "../src/store/shard.ts";
 import { sql } from "../src/store/sql.ts";
@@ -56,4 +57,19 @@ test("what a failed query had written reaches no later one", async () => {
     "ours",
     "ours",
   ]);
+});
+
+// Last, since a damaged part stays in the table.
+test.each([
+  ["sets aside a part that has lost its rows", 2, (name) => name === "data.bin", 0],
+  ["keeps one that has lost only its projections", 3, (name) => name.includes(".proj/"), 1],
+])("a writer that finds damage from before its time %s", async (_what, shard, isEmptied, head) => {
+  await engine.execute(sql`SYSTEM STOP MERGES records`);
+  emptyFilesOfNextInsert(isEmptied);
+  const unchecked = new ShardStore(engine, shard);
+  vi.spyOn(unchecked, "position").mockResolvedValue({ head: 1 });
+  await unchecked.append([{ ...producer().call(), shard, index: 0, sealedAt: nowUs() }], 0, 0);
+
+  expect(await setAsideBrokenParts({ ...engine })).toBe(head === 0);
+  expect(await new ShardStore(engine, shard).rows(0, 10)).toHaveLength(head);
 });
